@@ -1,0 +1,75 @@
+// Extending a set of orthonormal columns.
+#pragma once
+
+#include "shoal/algo/householder.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// In the `wanted` lanes, replaces the zero column k with a unit vector orthogonal to the other
+/// columns, each of which is of unit length or zero.
+template <class Tile>
+SHOAL_FN void fill_null_column(Tile& a, int k, MaskOf<typename Tile::Value> wanted) {
+  using Value = typename Tile::Value;
+  using Real = RealOf<Value>;
+  using Index = IndexOf<Value>;
+
+  // The axis of the lightest row has the largest part outside the span, at least 1 / sqrt(rows).
+  Real least(LimitsOf<Value>::largest);
+  Index axis(a.rows);
+  for_slots(a, 0, [&](int slot) {
+    if (row_of(a, slot) >= a.rows) return;
+    Real weight(0);
+    repeat(a.columns(), [&](int j) { weight = add_square(weight, a(slot, j)); });
+    axis = select(weight < least, Index(row_of(a, slot)), axis);
+    least = min(weight, least);
+  });
+  const auto lightest = least == combined(a.team, least, Minimum{});
+  axis = combined(a.team, select(lightest, axis, Index(a.rows)), Minimum{});
+
+  auto x = a.column(k);
+  for_slots(a, 0, [&](int slot) {
+    x[slot] = select(wanted && axis == Index(row_of(a, slot)), Value(1), x[slot]);
+  });
+  SHOAL_ROLLED
+  for (int pass = 0; pass < 2; ++pass) {  // the second removes the rounding error of the first
+    for_panels(a, 0, [&](int start, auto width) {
+      const auto dots = column_sums<Value>(a, 0, width, [&](Value sum, int slot, int c) {
+        return fma(conj(a(slot, start + c)), x[slot], sum);
+      });
+      repeat(width, [&](int c) {
+        if (start + c == k) return;
+        const Value weight = select(wanted, -dots[c], Value(0));
+        for_slots(a, 0, [&](int slot) { x[slot] = fma(a(slot, start + c), weight, x[slot]); });
+      });
+    });
+  }
+  const Real squares = column_sums<Real>(
+      a, 0, Fixed<1>{}, [&](Real sum, int slot, int) { return add_square(sum, x[slot]); })[0];
+  const Real inverse = select(wanted, rsqrt(squares + Real(safe_square<Value>)), Real(1));
+  for_slots(a, 0, [&](int slot) { x[slot] = x[slot] * inverse; });
+  a.set_column(k, x);
+}
+
+/// Finds the columns that complete the orthonormal columns of `a` to a square matrix, as many at a
+/// time as `block` holds, and calls emit(first_column) on each block. Overwrites `a`; `factors` is
+/// a vector that the team shares.
+template <class Tile, class Block, class Value, class Emit>
+SHOAL_FN void complete_basis(Tile& a, Block& block, Value* factors, Emit emit) {
+  a.team.sync();
+  for_steps(a, [&](int k) {
+    const Value factor = eliminate_column(a, k).factor;
+    if (a.team.rank() == 0) factors[k] = factor;
+  });
+  a.team.sync();
+  SHOAL_ROLLED
+  for (int first = a.columns(); first < a.rows; first += block.columns()) {
+    set_identity(block, first);
+    for_steps(a, [&](int step) {
+      const int k = a.columns() - 1 - step;
+      reflect_columns(block, a.column(k), factors[k], k, 0);
+    });
+    emit(first);
+  }
+}
+
+}  // namespace shoal::inline SHOAL_ISA

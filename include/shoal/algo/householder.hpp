@@ -1,0 +1,112 @@
+// Householder reflectors H = I - factor w w^H (Golub and Van Loan, Matrix Computations, 5.1). The
+// vector w is not normalised: it is the vector to be reduced, with a new first entry.
+#pragma once
+
+#include "shoal/core/tile.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+template <class Value>
+struct Reflector {
+  Value head;  // the first entry of w
+  Value factor;
+  RealOf<Value> beta;
+};
+
+/// The reflector with H^H (alpha, tail) = (beta, 0) and beta real, given |tail|^2. It is the
+/// identity if the vector already has that form, but for parts too small to square.
+template <class Value>
+SHOAL_FN Reflector<Value> make_reflector(Value alpha, RealOf<Value> tail_squares) {
+  using Real = RealOf<Value>;
+  const Real rest = add_imaginary_square(tail_squares, alpha);
+  const Real squares = fma(real(alpha), real(alpha), rest);
+  const auto needed = rest > Real(safe_square<Value>);
+  const Real minus_inverse_beta = phase(real(alpha)) * rsqrt(squares);
+  const Real minus_beta = squares * minus_inverse_beta;
+  const Value head = alpha + Value(minus_beta);
+  return {select(needed, head, Value(0)),
+          select(needed, reciprocal(conj(head)) * minus_inverse_beta, Value(0)),
+          select(needed, -minus_beta, real(alpha))};
+}
+
+/// A <- (I - factor w w^H) A in the columns from `first_column` on. w, given by slot, is zero above
+/// `first_row`.
+template <class Tile, class Column, class Value>
+SHOAL_FN void reflect_columns(Tile& a, const Column& w, Value factor, int first_row,
+                              int first_column) {
+  for_panels(a, first_column, [&](int start, auto width) {
+    auto dots = column_sums<Value>(a, first_row, width, [&](Value sum, int slot, int c) {
+      return fma(conj(w[slot]), a(slot, start + c), sum);
+    });
+    repeat(width, [&](int c) { dots[c] = start + c < first_column ? Value(0) : dots[c] * factor; });
+    for_slots(a, first_row, [&](int slot) {
+      const Value weight = -w[slot];
+      repeat(width, [&](int c) { a(slot, start + c) = fma(weight, dots[c], a(slot, start + c)); });
+    });
+  });
+}
+
+/// A <- A (I - factor w w^H) in the rows from `first_row` on, and perhaps in earlier ones. w is
+/// zero before `first_column`.
+template <class Tile, class Value>
+SHOAL_FN void reflect_rows(Tile& a, const Value* w, Value factor, int first_row, int first_column) {
+  for_groups(a, first_row, [&](int slot, auto count) {
+    auto dots = filled(count, Value(0));
+    for_columns(a, first_column, [&](int j) {
+      repeat(count, [&](int g) { dots[g] = fma(a(slot + g, j), w[j], dots[g]); });
+    });
+    repeat(count, [&](int g) { dots[g] = -(dots[g] * factor); });
+    for_panels(a, first_column, [&](int start, auto width) {
+      Array<Value, decltype(width)::value> weights;
+      repeat(width, [&](int c) { weights[c] = conj(w[start + c]); });
+      repeat(count, [&](int g) {
+        repeat(width, [&](int c) {
+          a(slot + g, start + c) = fma(dots[g], weights[c], a(slot + g, start + c));
+        });
+      });
+    });
+  });
+}
+
+/// Step k of a QR factorisation: applies to the later columns the reflector that zeroes column k
+/// below the diagonal, and replaces that whole column with the reflector's w.
+template <class Tile>
+SHOAL_FN auto eliminate_column(Tile& a, int k) {
+  using Value = typename Tile::Value;
+  auto w = a.column(k);
+  // The diagonal entry reaches every thread as a sum with one term.
+  const auto sums = column_sums<Value>(a, k, Fixed<2>{}, [&](Value sum, int slot, int which) {
+    const int i = row_of(a, slot);
+    if (which == 0) return i == k ? w[slot] : sum;
+    return i > k ? Value(add_square(real(sum), w[slot])) : sum;
+  });
+  const Reflector<Value> reflector = make_reflector(sums[0], real(sums[1]));
+  for_slots(a, 0, [&](int slot) {
+    const int i = row_of(a, slot);
+    w[slot] = select(i > k, w[slot], select(i == k, reflector.head, Value(0)));
+  });
+  reflect_columns(a, w, conj(reflector.factor), k, k + 1);
+  a.set_column(k, w);
+  return reflector;
+}
+
+/// Replaces the vectors that eliminate_column left in `a` with the leading columns of the product
+/// of their reflectors.
+template <class Tile, class Value>
+SHOAL_FN void form_q(Tile& a, const Value* factors) {
+  for_steps(a, [&](int step) {
+    const int k = a.columns() - 1 - step;
+    const Value factor = factors[k];
+    auto w = a.column(k);
+    reflect_columns(a, w, factor, k, k + 1);
+    Value head(0);
+    for_slots(a, k, [&](int slot) { head = select(row_of(a, slot) == k, w[slot], head); });
+    const Value weight = -(factor * conj(combined(a.team, head, Sum{})));
+    for_slots(a, k, [&](int slot) {
+      w[slot] = fma(w[slot], weight, row_of(a, slot) == k ? Value(1) : Value(0));
+    });
+    a.set_column(k, w);
+  });
+}
+
+}  // namespace shoal::inline SHOAL_ISA

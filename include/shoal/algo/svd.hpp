@@ -1,0 +1,85 @@
+// The SVD with its whole contract: scaling, status, order, sign rule and the full basis.
+#pragma once
+
+#include "shoal/algo/conventions.hpp"
+#include "shoal/algo/scaling.hpp"
+#include "shoal/algo/svd_bidiagonal.hpp"
+#include "shoal/algo/svd_jacobi.hpp"
+#include "shoal/core/status.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+struct SvdSettings {
+  bool vectors;
+  bool full;         // also complete U to a square matrix
+  bool transposed;   // A is the transpose of a wide matrix, so the sign rule applies to U
+  int max_sweeps;    // Jacobi only; 0 for the default, which gives NaN if it is reached
+  double tolerance;  // Jacobi only; 0 for the default
+};
+
+/// Applies the sign rule to `ruled`, and gives `other` the same phases and the signs of the values.
+template <class Ruled, class Other, class Value>
+SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) {
+  ruled.team.sync();
+  apply_sign_rule(ruled, [&](int j, Value factor) {
+    if (ruled.team.rank() == 0) work.row[j] = factor * phase(work.values[j]);
+  });
+  ruled.team.sync();
+  for_entries(other, [&](Value& x, int, int j) { x = x * work.row[j]; });
+}
+
+/// A = U S V^H for an m x n matrix with m >= n. Every thread of the team must call it. `a` is
+/// overwritten; `v` (n x n) and `block` (m x any) are work space. Results go to the sink:
+///
+///   status(code)
+///   value(j, rank, s)              from one thread: column j has s, the rank-th largest value
+///   values_done()
+///   left(tile, bias), right(..)    U and V: add `bias` to each entry and order columns by rank
+///   more_left(tile, first, bias)   the columns of the full U from `first` on
+///
+/// The bias is NaN for a failed matrix. Otherwise it is zero, which clears the signs of zeros: they
+/// are the only trace that idle passes, run for a neighbour's sake, can leave.
+template <SvdMethod Method, class TileA, class TileV, class Block, class Value, class Sink>
+SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
+                  const SvdSettings& settings, Sink& sink) {
+  using Real = RealOf<Value>;
+  using Index = IndexOf<Value>;
+  constexpr bool jacobi = Method == SvdMethod::jacobi;
+  constexpr int default_max_sweeps = 100;
+  const bool capped = settings.max_sweeps > 0;
+
+  const auto scaling = normalize<jacobi ? jacobi_exponent<Value> : bidiagonal_exponent<Value>>(a);
+  MaskOf<Value> converged;
+  if constexpr (jacobi) {
+    converged = svd_jacobi(a, v, work, settings.vectors,
+                           capped ? settings.max_sweeps : default_max_sweeps,
+                           static_cast<ScalarOf<Value>>(settings.tolerance));
+  } else {
+    converged = svd_bidiagonal(a, v, work, settings.vectors);
+  }
+  const auto code = [](Status status) { return Index(static_cast<int>(status)); };
+  sink.status(select(scaling.finite, select(converged, code(Status::ok), code(Status::not_converged)),
+                     code(Status::invalid_entries)));
+  const auto usable = capped ? scaling.finite : scaling.finite && converged;
+  const Real bias = select(usable, Real(0), not_a_number<Value>());
+
+  if (settings.vectors && settings.transposed) fix_signs(a, v, work);
+  if (settings.vectors && !settings.transposed) fix_signs(v, a, work);
+  share(a.team, a.columns(), [&](int j) { work.values[j] = abs(work.values[j]); });
+  a.team.sync();
+  share(a.team, a.columns(), [&](int j) {
+    sink.value(j, descending_rank(work.values, a.columns(), j), scaling.undo(work.values[j]) + bias);
+  });
+  sink.values_done();
+  if (!settings.vectors) return;
+
+  sink.left(a, bias);
+  sink.right(v, bias);
+  if (!settings.full) return;
+  complete_basis(a, block, work.factors, [&](int first) {
+    if (settings.transposed) apply_sign_rule(block, [](int, Value) {});
+    sink.more_left(block, first, bias);
+  });
+}
+
+}  // namespace shoal::inline SHOAL_ISA

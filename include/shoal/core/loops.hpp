@@ -1,0 +1,79 @@
+// Loops over an extent, which is either an int or a Fixed<N>. Loops over a Fixed<N> unroll, so
+// arrays that they index can stay in registers.
+#pragma once
+
+#include "shoal/core/config.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+template <int N>
+struct Fixed {
+  static constexpr int value = N;
+  SHOAL_FN constexpr operator int() const { return N; }
+};
+
+template <class Extent>
+inline constexpr bool is_fixed = false;
+template <int N>
+inline constexpr bool is_fixed<Fixed<N>> = true;
+
+/// Calls body(i) for each i in [0, count).
+template <int N, class Body>
+SHOAL_FN void repeat(Fixed<N> /*count*/, Body body) {
+  SHOAL_UNROLL
+  for (int i = 0; i < N; ++i) body(i);
+}
+
+template <class Body>
+SHOAL_FN void repeat(int count, Body body) {
+  SHOAL_ROLLED
+  for (int i = 0; i < count; ++i) body(i);
+}
+
+/// Calls body(start, Fixed<width>) on chunks of at most Width that cover [from, count). With a
+/// fixed count, chunks start at multiples of Width, so the first one may begin before `from`.
+template <int Width, int N, class Body>
+SHOAL_FN void for_chunks(int from, Fixed<N> /*count*/, Body body) {
+  if constexpr (N >= Width) {
+    SHOAL_UNROLL
+    for (int start = 0; start + Width <= N; start += Width) {
+      if (from < start + Width) body(start, Fixed<Width>{});
+    }
+  }
+  if constexpr (N % Width != 0) {
+    if (from < N) body(N - N % Width, Fixed<N % Width>{});
+  }
+}
+
+template <int Width, class Body>
+SHOAL_FN void for_chunks(int from, int count, Body body) {
+  SHOAL_ROLLED
+  for (; from <= count - Width; from += Width) body(from, Fixed<Width>{});
+  if constexpr (Width > 2) {
+    if (from <= count - 2) {
+      body(from, Fixed<2>{});
+      from += 2;
+    }
+  }
+  if constexpr (Width > 1) {
+    if (from < count) body(from, Fixed<1>{});
+  }
+  static_assert(Width <= 4, "the remainder must fit a chunk of two and a chunk of one");
+}
+
+/// An array that can be returned and copied.
+template <class T, int N>
+struct Array {
+  T items[N];
+  SHOAL_FN T& operator[](int i) { return items[i]; }
+  SHOAL_FN const T& operator[](int i) const { return items[i]; }
+};
+
+template <class T, int N>
+SHOAL_FN Array<T, N> filled(Fixed<N> count, const T& value) {
+  Array<T, N> result;
+  repeat(count, [&](int i) { result[i] = value; });
+  return result;
+}
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,73 @@
+// A team is the set of threads that hold one matrix (or one pack of matrices) between them.
+//
+//   size, rank()        how many threads there are, and which one this is
+//   sync()              orders the team's accesses to the memory that it shares
+//   combine(items, op)  reduces each item over the team; every thread gets the same bits
+//   any(mask)           syncs, and says whether the mask is true in some lane of some thread
+//
+// Every thread must reach each of these calls. Teams that run in lockstep share the answer of
+// `any`, as the lanes of a pack do, so work done under it must not change a matrix that had no need
+// of it.
+#pragma once
+
+#include "shoal/core/complex.hpp"
+#include "shoal/core/loops.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// The team of one thread.
+struct Solo {
+  static constexpr int size = 1;
+  SHOAL_FN static int rank() { return 0; }
+  SHOAL_FN static void sync() {}
+
+  template <class T, int N, class Op>
+  SHOAL_FN static void combine(Array<T, N>& /*items*/, Op /*op*/) {}
+
+  template <class Mask>
+  SHOAL_FN static bool any(Mask mask) {
+    using shoal::any;
+    return any(mask);
+  }
+};
+
+struct Sum {
+  template <class T>
+  SHOAL_FN T operator()(T x, T y) const {
+    return x + y;
+  }
+};
+
+struct Maximum {
+  template <class T>
+  SHOAL_FN T operator()(T x, T y) const {
+    return max(x, y);
+  }
+};
+
+struct Minimum {
+  template <class T>
+  SHOAL_FN T operator()(T x, T y) const {
+    return min(x, y);
+  }
+};
+
+template <class Team, class T, class Op>
+SHOAL_FN T combined(Team& team, T value, Op op) {
+  Array<T, 1> items{{value}};
+  team.combine(items, op);
+  return items[0];
+}
+
+/// Shares [0, count) among the team's threads.
+template <class Team, class Extent, class Body>
+SHOAL_FN void share(Team& team, Extent count, Body body) {
+  if constexpr (Team::size == 1) {
+    repeat(count, body);
+  } else {
+    SHOAL_ROLLED
+    for (int i = team.rank(); i < count; i += Team::size) body(i);
+  }
+}
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,141 @@
+/* shoal's C interface (C99). Functions return a code and never throw; all are thread-safe. */
+#ifndef SHOAL_SHOAL_H
+#define SHOAL_SHOAL_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define SHOAL_API __attribute__((visibility("default")))
+#define SHOAL_MAX_DIMS 64
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum shoal_result {
+  SHOAL_SUCCESS = 0,
+  SHOAL_ERROR_INVALID_ARGUMENT = 1, /* nothing was written */
+  SHOAL_ERROR_OUT_OF_MEMORY = 2,
+  SHOAL_ERROR_NO_DEVICE = 3, /* no such GPU, no driver, or no NVRTC */
+  SHOAL_ERROR_INTERNAL = 4
+} shoal_result;
+
+/* What happened to one matrix. Status arrays hold these as int32_t. */
+enum {
+  SHOAL_STATUS_OK = 0,
+  SHOAL_STATUS_SINGULAR = 1,
+  SHOAL_STATUS_NOT_POSITIVE_DEFINITE = 2,
+  SHOAL_STATUS_NOT_CONVERGED = 3,
+  SHOAL_STATUS_INVALID_ENTRIES = 4
+};
+
+typedef enum shoal_dtype {
+  SHOAL_FLOAT32 = 0,
+  SHOAL_FLOAT64 = 1,
+  SHOAL_COMPLEX64 = 2,
+  SHOAL_COMPLEX128 = 3,
+  SHOAL_INT32 = 4
+} shoal_dtype;
+
+typedef enum shoal_device_kind { SHOAL_CPU = 0, SHOAL_CUDA = 1 } shoal_device_kind;
+
+typedef struct shoal_device {
+  shoal_device_kind kind;
+  int32_t index; /* the CUDA device ordinal; 0 for the CPU */
+} shoal_device;
+
+/* A cudaStream_t or CUstream. Null is CUDA's default stream. The CPU ignores it. */
+typedef void* shoal_stream;
+
+/* A strided array that the caller owns. Matrices are the last two dimensions; those before them are
+ * the batch. Strides count elements, and may be negative or, in an input, zero. */
+typedef struct shoal_array {
+  void* data;
+  shoal_dtype dtype;
+  shoal_device device;
+  int32_t ndim;
+  int64_t shape[SHOAL_MAX_DIMS];
+  int64_t strides[SHOAL_MAX_DIMS];
+} shoal_array;
+
+typedef enum shoal_layout {
+  SHOAL_ROW_MAJOR = 0,    /* matrix after matrix, each row by row */
+  SHOAL_COLUMN_MAJOR = 1, /* matrix after matrix, each column by column */
+  SHOAL_HWC = 2           /* row, column, matrix: the matrix index varies fastest */
+} shoal_layout;
+
+/* Describes a densely packed batch, with shape (count, rows, columns) in every layout. */
+SHOAL_API shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device device,
+                                     shoal_layout layout, int64_t count, int64_t rows,
+                                     int64_t columns);
+
+/* The message of the last call that failed on this thread. Valid until the next failure. */
+SHOAL_API const char* shoal_last_error(void);
+SHOAL_API const char* shoal_version(void);
+
+/* ---- Singular value decomposition ----
+ *
+ * For each m x n matrix, with k = min(m, n): A = U diag(S) V^H, with S real and descending.
+ * S has shape (..., k) or (..., 1, k). `status` may be null; if not, it has one int32_t for each
+ * matrix. A positive max_sweeps or tol selects one-sided Jacobi; 0 means the default. */
+
+/* U is m x k or m x m, and Vh, which is V^H, is k x n or n x n. */
+SHOAL_API shoal_result shoal_svd(shoal_stream stream, const shoal_array* a, const shoal_array* u,
+                                 const shoal_array* s, const shoal_array* vh, int32_t max_sweeps,
+                                 double tol, int32_t* status);
+
+SHOAL_API shoal_result shoal_svdvals(shoal_stream stream, const shoal_array* a,
+                                     const shoal_array* s, int32_t* status);
+
+/* The SVD as an operator that is prepared once and submitted often. */
+typedef struct shoal_svd_operator_t* shoal_svd_operator;
+
+typedef struct shoal_svd_requirements {
+  int64_t rows;    /* H */
+  int64_t columns; /* W */
+  int64_t count;   /* C */
+  shoal_dtype dtype;
+  shoal_layout layout;
+  shoal_device device;
+} shoal_svd_requirements;
+
+/* Compiles and loads every kernel that tensors of this layout need. */
+SHOAL_API shoal_result shoal_svd_create(shoal_svd_operator* op,
+                                        const shoal_svd_requirements* requirements);
+
+/* Queues the economy SVD on `stream`; on the CPU, runs it. U is m x k, and V, not its transpose, is
+ * n x k. */
+SHOAL_API shoal_result shoal_svd_submit(shoal_svd_operator op, shoal_stream stream,
+                                        const shoal_array* src, const shoal_array* u,
+                                        const shoal_array* s, const shoal_array* v,
+                                        int32_t max_sweeps, double tol, int32_t* status);
+
+/* Work that is still queued is not affected. A null operator is ignored. */
+SHOAL_API void shoal_svd_destroy(shoal_svd_operator op);
+
+/* ---- Devices ---- */
+
+/* Succeeds if shoal can run on the device. Otherwise the message says what is missing. */
+SHOAL_API shoal_result shoal_check_device(shoal_device device);
+
+/* Limits the CPU threads of later calls. 0 restores the default. */
+SHOAL_API shoal_result shoal_set_num_threads(int32_t count);
+SHOAL_API int32_t shoal_get_num_threads(void);
+
+/* Memory, for programs that do not otherwise use CUDA. Memory from any other source works too. */
+SHOAL_API shoal_result shoal_malloc(shoal_device device, size_t bytes, void** data);
+SHOAL_API shoal_result shoal_free(shoal_device device, void* data);
+
+/* Copies between the host and `device`, in either direction, after the work on the default stream. */
+SHOAL_API shoal_result shoal_memcpy(shoal_device device, void* to, const void* from, size_t bytes);
+
+/* Waits for the work queued on `stream`. */
+SHOAL_API shoal_result shoal_synchronize(shoal_device device, shoal_stream stream);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,7 @@
+// shoal's C++ interface. Functions are thread-safe, and throw shoal::Error.
+#pragma once
+
+#include "shoal/core/status.hpp"
+#include "shoal/runtime.hpp"
+#include "shoal/svd.hpp"
+#include "shoal/view.hpp"

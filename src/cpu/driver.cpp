@@ -1,0 +1,111 @@
+#include "cpu/driver.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+
+#include "base/error.hpp"
+
+namespace shoal::cpu {
+namespace {
+
+/// Vector instructions in the smallest task worth waking a thread for: about 10 microseconds.
+constexpr double task_operations = 5e4;
+/// Enough tasks to even out uneven threads, and few enough that they rarely meet at the queue.
+constexpr Offset tasks_per_thread = 32;
+
+std::atomic<int> chosen_thread_limit{0};
+
+Isa choose_isa() {
+  const char* const wanted = std::getenv("SHOAL_ISA");
+  bool allowed = wanted == nullptr || *wanted == '\0';
+  for (const Isa isa : {Isa::avx512, Isa::avx2, Isa::baseline}) {
+    allowed = allowed || std::string_view(wanted) == name(isa);
+    if (allowed && is_supported(isa)) return isa;
+  }
+  reject("SHOAL_ISA is '", wanted, "', expected baseline, avx2 or avx512");
+}
+
+int environment_thread_limit() {
+  const char* const value = std::getenv("SHOAL_NUM_THREADS");
+  const std::string_view text = value == nullptr ? "" : value;
+  int count = 0;
+  const char* const end = std::from_chars(text.begin(), text.end(), count).ptr;
+  if (!text.empty() && (end != text.end() || count < 1)) {
+    reject("SHOAL_NUM_THREADS is '", text, "', expected a positive integer");
+  }
+  return count;
+}
+
+/// A forked child has none of the pool's threads, and would wait for them forever. Retiring the
+/// pool first makes both processes start a new one when they need it.
+void survive_fork() {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+}
+
+}  // namespace
+
+const char* name(Isa isa) {
+  if (isa == Isa::baseline) return "baseline";
+  return isa == Isa::avx2 ? "avx2" : "avx512";
+}
+
+bool is_supported(Isa isa) {
+#ifdef __x86_64__
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (isa == Isa::avx2) return avx2;
+  if (isa == Isa::avx512) {
+    return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512bw");
+  }
+#endif
+  return isa == Isa::baseline;
+}
+
+Isa active_isa() {
+  static const Isa isa = choose_isa();
+  return isa;
+}
+
+int thread_limit() {
+  if (const int chosen = chosen_thread_limit; chosen > 0) return chosen;
+  static const int from_environment = environment_thread_limit();
+  return from_environment > 0 ? from_environment : omp_get_max_threads();
+}
+
+void set_thread_limit(int count) { chosen_thread_limit = count; }
+
+void run(const Kernel& kernel, const void* problem, Offset count) {
+  const auto divide_up = [](Offset x, Offset y) { return (x + y - 1) / y; };
+  const Offset groups = divide_up(count, kernel.lanes);
+  const auto least_groups = static_cast<Offset>(task_operations / kernel.operations) + 1;
+  static const int processors = omp_get_num_procs();
+  const int threads = static_cast<int>(
+      std::clamp<Offset>(groups / least_groups, 1, std::min(thread_limit(), processors)));
+
+  // Allocated here, because nothing may throw inside the threads. A spare line between their shares
+  // keeps one thread's prefetches out of the next one's.
+  const std::size_t share = (kernel.scratch_bytes / scratch_alignment + 4) * scratch_alignment;
+  const std::unique_ptr<char, decltype(&std::free)> scratch(
+      static_cast<char*>(std::aligned_alloc(scratch_alignment, share * threads)), &std::free);
+  if (!scratch) fail(SHOAL_ERROR_OUT_OF_MEMORY, "cannot allocate ", share * threads, " bytes of scratch");
+  if (threads == 1) return kernel.run(problem, 0, count, scratch.get());
+
+  survive_fork();
+  const Offset task = std::max(least_groups, groups / (threads * tasks_per_thread)) * kernel.lanes;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (Offset first = 0; first < count; first += task) {
+    kernel.run(problem, first, std::min(first + task, count),
+               scratch.get() + share * omp_get_thread_num());
+  }
+}
+
+}  // namespace shoal::cpu

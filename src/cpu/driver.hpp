@@ -1,0 +1,45 @@
+// Runs a kernel over a batch: picks the instruction set, and spreads the batch over threads.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "base/batch.hpp"
+
+namespace shoal::cpu {
+
+enum class Isa { baseline, avx2, avx512 };
+
+const char* name(Isa isa);
+bool is_supported(Isa isa);
+
+/// The best instruction set that the processor has, unless SHOAL_ISA names a lesser one.
+Isa active_isa();
+
+int thread_limit();
+/// 0 restores the default.
+void set_thread_limit(int count);
+
+/// Calls pick(std::integral_constant<Isa, isa>), for code that is compiled once per instruction set.
+template <class Pick>
+auto with_isa([[maybe_unused]] Isa isa, Pick pick) {
+#ifdef __x86_64__
+  if (isa == Isa::avx512) return pick(std::integral_constant<Isa, Isa::avx512>{});
+  if (isa == Isa::avx2) return pick(std::integral_constant<Isa, Isa::avx2>{});
+#endif
+  return pick(std::integral_constant<Isa, Isa::baseline>{});
+}
+
+inline constexpr std::size_t scratch_alignment = 64;
+
+struct Kernel {
+  /// Handles the items [first, last) of the problem's batch.
+  void (*run)(const void* problem, Offset first, Offset last, void* scratch);
+  int lanes;                  // the items that it handles at once
+  double operations;          // roughly, the vector instructions that those take
+  std::size_t scratch_bytes;  // for each thread
+};
+
+void run(const Kernel& kernel, const void* problem, Offset count);
+
+}  // namespace shoal::cpu

@@ -1,0 +1,150 @@
+// Moves a group of matrices, one for each lane, between the caller's arrays and packs.
+#pragma once
+
+#include "base/batch.hpp"
+#include "cpu/transpose.hpp"
+#include "shoal/core/complex.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// A matrix of lane values in scratch, with its entries in the order of an operand's, so that runs
+/// of entries can be transposed a register at a time.
+template <class Value>
+struct Image {
+  Value* data;
+  Offset row_stride;
+  Offset column_stride;
+  // The operand as `lines` runs of `length` entries.
+  Offset lines;
+  Offset length;
+  Offset line_stride;
+  Offset step;
+
+  Image(Value* scratch, const Operand& operand, int rows, int columns) : data(scratch) {
+    const bool by_columns = operand.row_stride == 1 && (operand.column_stride != 1 || columns == 1);
+    row_stride = by_columns ? 1 : columns;
+    column_stride = by_columns ? rows : 1;
+    lines = by_columns ? columns : rows;
+    length = by_columns ? rows : columns;
+    line_stride = by_columns ? operand.column_stride : operand.row_stride;
+    step = by_columns ? 1 : operand.column_stride;
+    if (line_stride == length * step) {
+      length *= lines;
+      lines = 1;
+    }
+  }
+
+  Value& operator()(int i, int j) const { return data[i * row_stride + j * column_stride]; }
+};
+
+/// The items from `first` on. Spare lanes repeat the last item: they need no extra iterations, and
+/// they store the same bits in the same place.
+template <class Real>
+class Group {
+  using Scalar = ScalarOf<Real>;
+  static constexpr int lanes = lanes_of<Real>;
+  using Offsets = Array<Offset, lanes>;
+
+ public:
+  Group(const Batch& batch, Offset first, Offset last)
+      : batch_(batch), first_(first), count_(last - first < lanes ? int(last - first) : lanes) {}
+
+  template <class Value>
+  void load(const Operand& operand, const Image<Value>& image) const {
+    move<true>(operand, image);
+  }
+
+  template <class Value>
+  void store(const Operand& operand, const Image<Value>& image) const {
+    move<false>(operand, image);
+  }
+
+  void store_integers(const Operand& operand, IndexOf<Real> values) const {
+    const Offsets at = offsets(operand, 1);
+    Array<ScalarOf<IndexOf<Real>>, lanes> items;
+    std::memcpy(items.items, &values, sizeof values);
+    for (int l = 0; l < count_; ++l) static_cast<int*>(operand.data)[at[l]] = static_cast<int>(items[l]);
+  }
+
+ private:
+  [[nodiscard]] Offsets offsets(const Operand& operand, int scale) const {
+    Offsets at;
+    if (batch_.rank == 1 && count_ == lanes) {
+      const Offset stride = operand.batch_strides[0] * scale;
+      for (int l = 0; l < lanes; ++l) at[l] = (first_ + l) * stride;
+    } else {
+      for (int l = 0; l < lanes; ++l) {
+        at[l] = l == 0 || l < count_ ? matrix_offset(batch_, operand, first_ + l) * scale : at[l - 1];
+      }
+    }
+    return at;
+  }
+
+  /// Out of line, so that all the kernels of one pack type share it.
+  template <bool Load, class Value>
+  [[gnu::noinline]] void move(const Operand& operand, const Image<Value>& image) const {
+    constexpr int parts = RealValue<Value> ? 1 : 2;
+    const Offsets at = offsets(operand, parts);
+    const bool adjacent = parts == 1 && batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == 1;
+    const Offset length = image.length;
+    const Offset step = image.step * parts;
+    for (Offset line = 0; line < image.lines; ++line) {
+      Scalar* const base = static_cast<Scalar*>(operand.data) + line * image.line_stride * parts;
+      Real* const packs = reinterpret_cast<Real*>(image.data + line * length);
+      if (adjacent) {
+        for (Offset i = 0; i < length; ++i) copy<Load>(packs + i, base + at[0] + i * step, lanes);
+      } else if (image.step == 1) {
+        move_run<Load>(packs, base, at, length * parts);
+      } else {
+        for (Offset i = 0; i < length; ++i) move_run<Load>(packs + i * parts, base + i * step, at, parts);
+      }
+    }
+  }
+
+  template <bool Load>
+  SHOAL_PACK_FN static void copy(void* ours, Scalar* theirs, int count) {
+    std::memcpy(Load ? ours : theirs, Load ? theirs : ours, count * sizeof(Scalar));
+  }
+
+  /// Moves `length` consecutive scalars of each lane.
+  template <bool Load>
+  SHOAL_PACK_FN static void move_run(Real* packs, Scalar* base, const Offsets& at, Offset length) {
+    if constexpr (lanes > 1) {
+      constexpr int width = Transposer<Scalar>::width;
+      if (length >= width) {
+        for (Offset next = 0; next < length; next += width) {
+          const Offset i = next + width <= length ? next : length - width;  // the last overlaps
+          move_block<Load>(packs + i, base + i, at);
+        }
+        return;
+      }
+    }
+    for (Offset i = 0; i < length; ++i) {
+      char* const bytes = reinterpret_cast<char*>(packs + i);
+      SHOAL_UNROLL
+      for (int l = 0; l < lanes; ++l) copy<Load>(bytes + l * sizeof(Scalar), base + at[l] + i, 1);
+    }
+  }
+
+  template <bool Load>
+  SHOAL_PACK_FN static void move_block(Real* packs, Scalar* base, const Offsets& at) {
+    using Mover = Transposer<Scalar>;
+    repeat(Fixed<Real::part_count>{}, [&](int k) {
+      const Offset* const offsets = at.items + k * Real::part_lanes;
+      typename Mover::Block block;
+      if constexpr (Load) {
+        block = Mover::load(base, offsets);
+        repeat(Fixed<Mover::width>{}, [&](int i) { packs[i].parts[k] = block[i]; });
+      } else {
+        repeat(Fixed<Mover::width>{}, [&](int i) { block[i] = packs[i].parts[k]; });
+        Mover::store(block, base, offsets);
+      }
+    });
+  }
+
+  const Batch& batch_;
+  Offset first_;
+  int count_;
+};
+
+}  // namespace shoal::inline SHOAL_ISA

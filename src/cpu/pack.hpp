@@ -1,0 +1,131 @@
+// The CPU's lane value (see shoal/core/lane.hpp): one number from each of several matrices.
+#pragma once
+
+#include <utility>
+#include <xsimd/xsimd.hpp>
+
+#include "shoal/core/loops.hpp"
+#include "shoal/core/lane.hpp"
+
+// Every function here is a few instructions, which a call would dwarf.
+#define SHOAL_PACK_FN [[gnu::always_inline]] inline
+
+namespace shoal::inline SHOAL_ISA {
+
+template <class Result, int K, class Op, class... Inputs>
+SHOAL_PACK_FN Result map_parts(Op op, const Inputs&... inputs) {
+  Result result;
+  SHOAL_UNROLL
+  for (int k = 0; k < K; ++k) result.parts[k] = op(inputs.parts[k]...);
+  return result;
+}
+
+template <class T, int K>
+struct PackMask {
+  using Part = xsimd::batch_bool<T>;
+  Part parts[K];
+
+  PackMask() = default;
+  SHOAL_PACK_FN explicit PackMask(bool value) {
+    const xsimd::batch<T> zero(T(0));
+    for (Part& part : parts) part = value ? zero == zero : zero < zero;
+  }
+
+  SHOAL_PACK_FN friend PackMask operator&&(PackMask x, PackMask y) {
+    return map_parts<PackMask, K>([](Part a, Part b) { return a & b; }, x, y);
+  }
+  SHOAL_PACK_FN friend PackMask operator||(PackMask x, PackMask y) {
+    return map_parts<PackMask, K>([](Part a, Part b) { return a | b; }, x, y);
+  }
+  SHOAL_PACK_FN friend PackMask operator!(PackMask x) {
+    return map_parts<PackMask, K>([](Part a) { return ~a; }, x);
+  }
+  SHOAL_PACK_FN friend bool any(PackMask x) {
+    for (int k = 1; k < K; ++k) x.parts[0] = x.parts[0] | x.parts[k];
+    return xsimd::any(x.parts[0]);
+  }
+  SHOAL_PACK_FN friend bool all(PackMask x) { return !any(!x); }
+};
+
+/// K SIMD registers. Their instructions are independent, so a K above 1 hides latency.
+template <class T, int K>
+struct Pack {
+  using Part = xsimd::batch<T>;
+  using Mask = PackMask<T, K>;
+  static constexpr int part_count = K;
+  static constexpr int part_lanes = Part::size;
+  static constexpr int lanes = K * part_lanes;
+  Part parts[K];
+
+  Pack() = default;
+  SHOAL_PACK_FN Pack(T value) {  // NOLINT(google-explicit-constructor): stands in for a scalar
+    for (Part& part : parts) part = Part(value);
+  }
+
+#define SHOAL_PACK_BINARY(Result, name, expression)                              \
+  SHOAL_PACK_FN friend Result name(Pack x, Pack y) {                             \
+    return map_parts<Result, K>([](Part a, Part b) { return expression; }, x, y); \
+  }
+  SHOAL_PACK_BINARY(Pack, operator+, (a + b))
+  SHOAL_PACK_BINARY(Pack, operator-, (a - b))
+  SHOAL_PACK_BINARY(Pack, operator*, (a * b))
+  SHOAL_PACK_BINARY(Pack, max, xsimd::max(a, b))
+  SHOAL_PACK_BINARY(Pack, min, xsimd::min(a, b))
+  SHOAL_PACK_BINARY(Mask, operator==, (a == b))
+  SHOAL_PACK_BINARY(Mask, operator<, (a < b))
+  SHOAL_PACK_BINARY(Mask, operator<=, (a <= b))
+  SHOAL_PACK_BINARY(Mask, operator>, (b < a))
+  SHOAL_PACK_BINARY(Mask, operator>=, (b <= a))
+#undef SHOAL_PACK_BINARY
+
+  // The compiler's own negation, which it folds into a following fma.
+  SHOAL_PACK_FN friend Pack operator-(Pack x) {
+    return map_parts<Pack, K>([](Part a) { return Part(-a.data); }, x);
+  }
+  SHOAL_PACK_FN friend Pack abs(Pack x) {
+    return map_parts<Pack, K>([](Part a) { return xsimd::abs(a); }, x);
+  }
+  SHOAL_PACK_FN friend Pack fma(Pack x, Pack y, Pack z) {
+    return map_parts<Pack, K>([](Part a, Part b, Part c) { return xsimd::fma(a, b, c); }, x, y, z);
+  }
+  SHOAL_PACK_FN friend Pack reciprocal(Pack x) {
+    return map_parts<Pack, K>([](Part a) { return Part(T(1)) / a; }, x);
+  }
+  SHOAL_PACK_FN friend Pack rsqrt(Pack x) {
+    return reciprocal(map_parts<Pack, K>([](Part a) { return xsimd::sqrt(a); }, x));
+  }
+  SHOAL_PACK_FN friend Pack binade(Pack x) {
+    const Part exponent(__builtin_bit_cast(T, Limits<T>::exponent_bits));
+    return map_parts<Pack, K>([&](Part a) { return a & exponent; }, x);
+  }
+  SHOAL_PACK_FN friend Pack select(Mask mask, Pack yes, Pack no) {
+    const auto choose = [](typename Mask::Part m, Part a, Part b) { return xsimd::select(m, a, b); };
+    return map_parts<Pack, K>(choose, mask, yes, no);
+  }
+
+  SHOAL_PACK_FN friend int lowest(Pack index) { return -highest(-index); }
+  SHOAL_PACK_FN friend int highest(Pack index) {
+    for (int k = 1; k < K; ++k) index.parts[0] = xsimd::max(index.parts[0], index.parts[k]);
+    const Part all = spread_max<part_lanes / 2>(index.parts[0], std::make_index_sequence<part_lanes>{});
+    return static_cast<int>(all.data[0]);
+  }
+
+ private:
+  template <int Distance, std::size_t... Lane>
+  SHOAL_PACK_FN static Part spread_max(Part x, std::index_sequence<Lane...> each) {
+    x = xsimd::max(x, Part(__builtin_shufflevector(x.data, x.data, (Lane ^ Distance)...)));
+    if constexpr (Distance > 1) return spread_max<Distance / 2>(x, each);
+    return x;
+  }
+};
+
+template <class T, int K>
+struct LaneTraits<Pack<T, K>> {
+  using Scalar = T;
+  using Real = Pack<T, K>;
+  using Mask = PackMask<T, K>;
+  using Index = Real;  // exact for any matrix small enough to go in a pack
+  static constexpr bool is_complex = false;
+};
+
+}  // namespace shoal::inline SHOAL_ISA

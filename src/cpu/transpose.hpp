@@ -1,0 +1,92 @@
+// Moves 16 bytes of each of a register's lanes between the matrices and registers.
+#pragma once
+
+#include <cstring>
+
+#include "cpu/pack.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// Works within 16-byte blocks, where shuffles are cheap on every instruction set, and lets loads
+/// and stores do the moves between blocks.
+template <class T>
+class Transposer {
+  using Part = xsimd::batch<T>;
+  static constexpr int lanes = Part::size;
+
+ public:
+  static constexpr int width = 16 / sizeof(T);
+  using Block = Array<Part, width>;
+
+  /// Lane l of result[i] is base[offsets[l] + i].
+  template <class Offset>
+  SHOAL_PACK_FN static Block load(const T* base, const Offset* offsets) {
+    Block block;
+    SHOAL_UNROLL
+    for (int i = 0; i < width; ++i) block[i] = Part(join<lanes>(base, offsets + i));
+    return transposed(block);
+  }
+
+  template <class Offset>
+  SHOAL_PACK_FN static void store(const Block& values, T* base, const Offset* offsets) {
+    const Block block = transposed(values);
+    SHOAL_UNROLL
+    for (int i = 0; i < width; ++i) {
+      split(block[i].data, base, offsets + i, std::make_index_sequence<lanes / width>{},
+            std::make_index_sequence<width>{});
+    }
+  }
+
+ private:
+  template <int Size, class Offset>
+  SHOAL_PACK_FN static auto join(const T* base, const Offset* offsets) {
+    if constexpr (Size == width) {
+      [[gnu::vector_size(16)]] T piece;
+      std::memcpy(&piece, base + *offsets, sizeof piece);
+      return piece;
+    } else {
+      return concatenate(join<Size / 2>(base, offsets), join<Size / 2>(base, offsets + Size / 2),
+                         std::make_index_sequence<Size>{});
+    }
+  }
+
+  template <class Vector, std::size_t... Lane>
+  SHOAL_PACK_FN static auto concatenate(Vector x, Vector y, std::index_sequence<Lane...> /*all*/) {
+    return __builtin_shufflevector(x, y, Lane...);
+  }
+
+  template <std::size_t First, class Vector, std::size_t... Lane>
+  SHOAL_PACK_FN static void store_piece(Vector x, T* to, std::index_sequence<Lane...> /*piece*/) {
+    const auto piece = __builtin_shufflevector(x, x, (First + Lane)...);
+    std::memcpy(to, &piece, sizeof piece);
+  }
+
+  template <class Vector, class Offset, std::size_t... Piece, class Lanes>
+  SHOAL_PACK_FN static void split(Vector x, T* base, const Offset* offsets,
+                                  std::index_sequence<Piece...> /*pieces*/, Lanes each) {
+    (store_piece<Piece * width>(x, base + offsets[Piece * width], each), ...);
+  }
+
+  /// Interleaves the lower or upper halves of each 16-byte block of x and y.
+  template <int Half, std::size_t... Lane>
+  SHOAL_PACK_FN static Part zip(Part x, Part y, std::index_sequence<Lane...> /*all*/) {
+    return __builtin_shufflevector(
+        x.data, y.data,
+        (Lane % 2 * lanes + Lane / width * width + Half * width / 2 + Lane % width / 2)...);
+  }
+
+  SHOAL_PACK_FN static Block transposed(Block block) {
+    SHOAL_UNROLL
+    for (int round = 0; round < width / 2; ++round) {
+      const Block from = block;
+      SHOAL_UNROLL
+      for (int i = 0; i < width / 2; ++i) {
+        block[2 * i] = zip<0>(from[i], from[i + width / 2], std::make_index_sequence<lanes>{});
+        block[2 * i + 1] = zip<1>(from[i], from[i + width / 2], std::make_index_sequence<lanes>{});
+      }
+    }
+    return block;
+  }
+};
+
+}  // namespace shoal::inline SHOAL_ISA

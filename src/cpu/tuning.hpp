@@ -1,0 +1,20 @@
+// The CPU's route thresholds, measured with bench/shoal_bench on a Zen 5 core.
+#pragma once
+
+#include <cstddef>
+
+namespace shoal::cpu::tuning {
+
+/// Results are reproducible up to this size, so there the route depends on the shape alone.
+inline constexpr int reproducible_size = 32;
+/// Real square matrices up to this size get kernels of their own, with the matrix in registers.
+inline constexpr int largest_fixed_size = 4;
+/// Jacobi beats the QR iteration up to this many columns.
+inline constexpr int svd_jacobi_columns = 3;
+/// Two registers a pack hide latency, until the matrices of a group outgrow the caches.
+inline constexpr std::size_t double_pack_bytes = 48 << 10;
+/// Beyond this much scratch a thread, or with this few matrices, matrices go one at a time.
+inline constexpr std::size_t largest_pack_bytes = 32 << 20;
+inline constexpr int fewest_for_pack = 3;
+
+}  // namespace shoal::cpu::tuning

@@ -1,0 +1,102 @@
+#include "cuda/jit.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/embedded.hpp"
+#include "cuda/nvrtc.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr Offset max_grid_blocks = (Offset{1} << 31) - 1;
+constexpr Offset workspace_budget = Offset{1} << 30;
+
+struct Loaded {
+  std::mutex loading;  // held while this kernel compiles, which leaves the others free
+  Function function;
+};
+
+Function find_function(int device, const KernelId& id, const BlockShape& block) {
+  static std::mutex lookup;
+  static std::map<std::pair<int, KernelId>, Loaded> kernels;
+  std::unique_lock looking(lookup);
+  Loaded& loaded = kernels[{device, id}];
+  looking.unlock();
+
+  const std::lock_guard loading(loaded.loading);
+  if (loaded.function.handle == nullptr) {
+    loaded.function = load_function(device, kernel_binary(id, gpu_info(device).architecture), id.family->name,
+                                    block.threads, static_cast<int>(block.memory.shared_bytes));
+  }
+  return loaded.function;
+}
+
+}  // namespace
+
+std::string kernel_source(const KernelId& id) {
+  const KernelFamily& family = *id.family;
+  std::string words;
+  for (int i = 0; i < id.word_count; ++i) words += concatenate(id.words.at(i), ",");
+  return concatenate(
+      "#include \"", family.header, "\"\n",
+      "using namespace shoal;\n",
+      "using namespace shoal::cuda;\n",
+      "constexpr Array<int, ", id.word_count, "> words{{", words, "}};\n",
+      "constexpr auto plan = __builtin_bit_cast(", family.plan, ", words);\n",
+      "extern \"C\" __global__ void __launch_bounds__(plan.route.threads, plan.route.min_blocks)\n",
+      family.name, "(const __grid_constant__ ", family.problem, " problem, Offset first, char* workspace) {\n",
+      "  extern __shared__ __align__(16) char shared[];\n",
+      "  ", family.block, "<plan>(problem, first, {shared, workspace}).run();\n",
+      "}\n");
+}
+
+std::string kernel_binary(const KernelId& id, int architecture) {
+  const std::string source = kernel_source(id);
+  std::string key = concatenate(source, embedded_digest, " ", nvrtc_version());
+  for (const std::string& option : compile_options(architecture)) key += " " + option;
+  const DiskCache cache(DiskCache::default_folder());
+  if (auto found = cache.find(key)) return *std::move(found);
+  std::string cubin = compile(source, architecture);
+  cache.store(key, cubin);
+  return cubin;
+}
+
+void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem, Offset count) {
+  const Function function = find_function(queue.device, id, block);
+  if (queue.prepare_only) return;
+
+  const auto blocks_for = [&](Offset items) { return (items + block.matrices - 1) / block.matrices; };
+  Offset most_blocks = std::min(blocks_for(count), max_grid_blocks);
+  if (const Offset bytes = block.memory.workspace_bytes; bytes > 0) {
+    const Offset resident = Offset{gpu_info(queue.device).multiprocessors} * 4;
+    most_blocks = std::clamp<Offset>(workspace_budget / bytes, 1, std::min(most_blocks, resident));
+  }
+  const Workspace workspace(queue, most_blocks * block.memory.workspace_bytes);
+  void* workspace_data = workspace.data();
+  for (Offset first = 0; first < count; first += most_blocks * block.matrices) {
+    std::array<void*, 3> arguments{const_cast<void*>(problem), &first, &workspace_data};
+    launch(queue, function, std::min(most_blocks, blocks_for(count - first)), arguments);
+  }
+}
+
+Layout classify(const Batch& batch, const Operand& operand, int rows, int columns) {
+  const auto is = [](Offset stride, Offset wanted, Offset extent) { return extent <= 1 || stride == wanted; };
+  if (batch.rank == 1 && is(operand.batch_strides[0], Offset{rows} * columns, batch.count)) {
+    if (is(operand.column_stride, 1, columns) && is(operand.row_stride, columns, rows)) return Layout::dense_rows;
+    if (is(operand.row_stride, 1, rows) && is(operand.column_stride, rows, columns)) return Layout::dense_columns;
+  }
+  const auto distance = [](Offset stride, Offset extent) {
+    return extent <= 1 || stride == 0 ? std::numeric_limits<Offset>::max() : std::abs(stride);
+  };
+  const Offset down = distance(operand.row_stride, rows);
+  const Offset across = distance(operand.column_stride, columns);
+  if (distance(operand.batch_strides[0], batch.count) < std::min(down, across)) return Layout::batch_last;
+  return down < across ? Layout::columns : Layout::rows;
+}
+
+}  // namespace shoal::cuda

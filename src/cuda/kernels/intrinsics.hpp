@@ -1,0 +1,36 @@
+// All that kernels use of CUDA. Without a CUDA compiler these are only declared, and the tests
+// define them to run kernels on the host.
+#pragma once
+
+#include "shoal/core/config.hpp"
+
+namespace shoal::cuda {
+
+inline constexpr int warp_size = 32;
+
+#ifdef __CUDACC__
+SHOAL_FN unsigned thread_index() { return threadIdx.x; }
+SHOAL_FN unsigned block_index() { return blockIdx.x; }
+SHOAL_FN void sync_warp() { __syncwarp(); }
+SHOAL_FN void sync_block() { __syncthreads(); }
+SHOAL_FN bool any_in_warp(bool vote) { return __any_sync(~0U, vote) != 0; }
+SHOAL_FN bool any_in_block(bool vote) { return __syncthreads_or(vote) != 0; }
+
+/// The value that the lane at (own lane) ^ distance passes.
+template <class T>
+SHOAL_FN T exchange(T value, int distance) {
+  return __shfl_xor_sync(~0U, value, distance);
+}
+#else
+unsigned thread_index();
+unsigned block_index();
+void sync_warp();
+void sync_block();
+bool any_in_warp(bool vote);
+bool any_in_block(bool vote);
+int exchange(int value, int distance);
+float exchange(float value, int distance);
+double exchange(double value, int distance);
+#endif
+
+}  // namespace shoal::cuda

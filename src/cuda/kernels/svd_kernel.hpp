@@ -1,0 +1,153 @@
+// The GPU's SVD kernel, for every route.
+#pragma once
+
+#include "base/svd_problem.hpp"
+#include "cuda/kernels/svd_plan.hpp"
+#include "cuda/kernels/tiles.hpp"
+#include "shoal/algo/svd.hpp"
+
+namespace shoal::cuda {
+
+template <int RealBytes, int IsComplex>
+SHOAL_FN auto value_of_kind() {
+  if constexpr (IsComplex != 0) {
+    return Complex(value_of_kind<RealBytes, 0>());
+  } else if constexpr (RealBytes == 4) {
+    return 0.0F;
+  } else {
+    return 0.0;
+  }
+}
+
+/// One thread's part in the SVDs of a block. It is also the sink of shoal::svd.
+template <SvdPlan Plan>
+class SvdBlock {
+  using Value = decltype(value_of_kind<Plan.real_bytes, Plan.is_complex>());
+  using Real = RealOf<Value>;
+  static constexpr int n = Plan.columns;
+  static constexpr int team_size = Plan.route.team;
+  static constexpr int matrices = Plan.matrices();
+  static constexpr Place a_place = Plan.route.a;
+  static constexpr Place v_place = Plan.route.v;
+  static constexpr Place work_place = Plan.route.work;
+  static constexpr bool unrolled = Plan.route.unrolled != 0;
+
+ public:
+  SHOAL_FN SvdBlock(const SvdProblem& problem, Offset first, BlockMemory memory)
+      : problem_(problem),
+        rows_(Plan.rows > 0 ? Plan.rows : problem.rows),
+        matrix_(matrices == 1 ? 0 : static_cast<int>(thread_index() / team_size)),
+        at_(layout(rows_)),
+        memory_{memory.shared, memory.workspace + block_index() * at_.used.workspace_bytes},
+        mover_(problem.batch, first + Offset{block_index()} * matrices,
+               memory_.at<Offset>(Place::shared, at_.offsets)) {}
+
+  SHOAL_FN void run() {
+    auto team = make_team<team_size>(memory_.at<char>(Place::shared, at_.partials));
+    const auto a_stage = memory_.stage<Value, a_place>(at_.a);
+    auto a = make_tile<a_place, Plan.slots, n, unrolled>(team, rows_, a_stage, matrix_);
+    auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
+    auto block = make_tile<a_place, Plan.slots, block_columns, unrolled>(
+        team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
+    Array<Real, work_place == Place::registers ? SvdWork<Value>::reals(n) : 1> own_work;
+    Real* const work = work_place == Place::registers
+                           ? own_work.items
+                           : memory_.at<Real>(work_place, at_.work + matrix_ * static_cast<int>(at_.work_stride));
+
+    mover_.template load<Plan.a_layout, n>(problem_.a, rows(), a_stage);
+    fill_tile(a, a_stage, matrix_);
+    const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0, Plan.transposed != 0,
+                               problem_.max_sweeps, problem_.tolerance};
+    svd<Plan.route.method>(a, v, block, SvdWork<Value>(work, n), settings, *this);
+  }
+
+  SHOAL_FN void status(int code) const {
+    if (problem_.status.data != nullptr && thread_index() % team_size == 0 && mover_.is_live(matrix_)) {
+      static_cast<int*>(problem_.status.data)[mover_.offset(problem_.status, matrix_)] = code;
+    }
+  }
+
+  SHOAL_FN void value(int j, int rank, Real s) const {
+    ranks()(matrix_, 0, j) = rank;
+    memory_.stage<Real, work_place>(at_.values)(matrix_, 0, rank) = s;
+  }
+
+  SHOAL_FN void values_done() const {
+    mover_.template store<Plan.values_layout, n, false>(
+        problem_.values, Rows<Fixed<1>>{{}, 1}, memory_.stage<Real, work_place>(at_.values),
+        [](int, int j) { return j; });
+  }
+
+  template <class Tile>
+  SHOAL_FN void left(Tile& u, Real bias) const {
+    store_sorted<Plan.left_layout, Plan.conjugate_left != 0>(
+        problem_.left, rows(), u, memory_.stage<Value, a_place>(at_.a), bias);
+  }
+
+  template <class Tile>
+  SHOAL_FN void right(Tile& v, Real bias) const {
+    store_sorted<Plan.right_layout, Plan.conjugate_right != 0>(
+        problem_.right, Rows<Fixed<n>>{{}, n}, v, memory_.stage<Value, v_place>(at_.v), bias);
+  }
+
+  template <class Tile>
+  SHOAL_FN void more_left(Tile& block, int first, Real bias) const {
+    if constexpr (Plan.block_columns > 0) {
+      const auto stage = memory_.stage<Value, a_place>(at_.block);
+      mover_.sync();
+      for_entries(block, [&](Value& x, int i, int j) { stage(matrix_, i, j) = biased(x, bias); });
+      mover_.template store<Plan.left_layout, block_columns, Plan.conjugate_left != 0>(
+          problem_.left, rows(), stage, [&](int, int j) { return first + j < rows_ ? first + j : -1; });
+      mover_.sync();
+    }
+  }
+
+ private:
+  static constexpr int block_columns = Plan.block_columns > 0 ? Plan.block_columns : 1;
+
+  SHOAL_FN static SvdMemory layout([[maybe_unused]] int rows) {
+    constexpr SvdPlan plan = Plan;
+    if constexpr (Plan.slots > 0) {
+      constexpr SvdMemory known(plan, 0);
+      return known;
+    } else {
+      return {plan, rows};
+    }
+  }
+
+  SHOAL_FN auto rows() const {
+    constexpr int bound = Plan.rows > 0 ? Plan.rows : Plan.slots * team_size;
+    if constexpr (bound > 0) {
+      return Rows<Fixed<bound>>{{}, rows_};
+    } else {
+      return Rows<int>{rows_, rows_};
+    }
+  }
+
+  SHOAL_FN auto ranks() const { return memory_.stage<int, work_place>(at_.ranks); }
+
+  /// Columns in registers are sorted on their way into the stage, and others on their way out.
+  template <Layout L, bool Conjugate, class Bound, class Tile, class Index>
+  SHOAL_FN void store_sorted(const Operand& operand, Rows<Bound> rows, Tile& tile,
+                             Stage<Value, Index> stage, Real bias) const {
+    mover_.sync();
+    repeat(tile.columns(), [&](int j) {
+      const int column = in_registers<Tile> ? ranks()(matrix_, 0, j) : j;
+      for_slots(tile, 0, [&](int slot) {
+        stage(matrix_, row_of(tile, slot), column) = biased(tile(slot, j), bias);
+      });
+    });
+    mover_.template store<L, n, Conjugate>(operand, rows, stage, [&](int matrix, int j) {
+      return in_registers<Tile> ? j : ranks()(matrix, 0, j);
+    });
+  }
+
+  const SvdProblem& problem_;
+  int rows_;
+  int matrix_;
+  SvdMemory at_;
+  BlockMemory memory_;
+  Mover<Plan.route.threads, matrices> mover_;
+};
+
+}  // namespace shoal::cuda

@@ -1,0 +1,64 @@
+#include "cuda/svd.hpp"
+
+#include "base/array.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+/// Up to this many rows, each row count has a kernel of its own.
+constexpr int most_exact_rows = 32;
+
+/// Rounds up to three significant bits, so that long matrices share kernels.
+int bucket(int slots) {
+  const int step = static_cast<int>(std::max(std::bit_floor(static_cast<unsigned>(slots)) / 4, 1U));
+  return (slots + step - 1) / step * step;
+}
+
+}  // namespace
+
+SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& route) {
+  const int m = problem.rows;
+  const int n = problem.columns;
+  const bool in_workspace = route.a == Place::workspace;
+  const auto layout = [&](const Operand& operand, int rows, int columns) {
+    const Layout found = classify(problem.batch, operand, rows, columns);
+    return in_workspace ? strided(found) : found;  // dense classes index with 32 bits
+  };
+  SvdPlan plan{};
+  plan.route = route;
+  plan.real_bytes = item_bytes(real_dtype(dtype));
+  plan.is_complex = static_cast<int>(is_complex(dtype));
+  plan.columns = n;
+  if (!in_workspace) {
+    const int slots = (m + route.team - 1) / route.team;
+    plan.rows = m <= most_exact_rows ? m : 0;
+    plan.slots = m <= most_exact_rows ? slots : bucket(slots);
+  }
+  plan.a_layout = layout(problem.a, m, n);
+  plan.values_layout = layout(problem.values, 1, n);
+  if (!problem.vectors) return plan;
+
+  plan.vectors = 1;
+  plan.transposed = static_cast<int>(problem.transposed);
+  plan.conjugate_left = static_cast<int>(is_complex(dtype) && problem.conjugate_left);
+  plan.conjugate_right = static_cast<int>(is_complex(dtype) && problem.conjugate_right);
+  plan.left_layout = layout(problem.left, m, problem.full ? m : n);
+  plan.right_layout = layout(problem.right, n, n);
+  if (problem.full) {
+    const int sector = 32 / item_bytes(dtype);
+    plan.block_columns = plan.rows > 0 ? std::min(sector, m - n) : sector;
+    plan.left_layout = strided(plan.left_layout);  // it is stored in parts
+  }
+  return plan;
+}
+
+void svd(const SvdProblem& problem, const SvdPlan& plan, const Queue& queue) {
+  const BlockShape block{plan.route.threads, plan.matrices(), SvdMemory(plan, problem.rows).used};
+  run(queue, {svd_family, plan}, block, &problem, problem.batch.count);
+}
+
+void svd(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue) {
+  svd(problem, choose_plan(problem, dtype, gpu_info(queue.device)), queue);
+}
+
+}  // namespace shoal::cuda

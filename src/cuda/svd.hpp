@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/svd_problem.hpp"
+#include "cuda/jit.hpp"
+#include "cuda/kernels/svd_plan.hpp"
+#include "shoal/shoal.h"
+
+namespace shoal::cuda {
+
+inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.hpp", "SvdPlan", "SvdProblem", "SvdBlock"};
+
+/// The plan that runs the problem on the route, whether or not it fits a GPU.
+SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& route);
+
+/// The route with as many blocks on a multiprocessor as its tiles and `spare_registers` allow.
+SvdRoute with_occupancy(const SvdProblem& problem, shoal_dtype dtype, SvdRoute route, int spare_registers, const GpuInfo& gpu);
+
+/// The registers that a thread's tiles take.
+int tile_registers(const SvdPlan& plan);
+
+/// The fastest plan that fits the GPU. Its arithmetic depends on neither layout nor batch.
+SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
+
+void svd(const SvdProblem& problem, const SvdPlan& plan, const Queue& queue);
+void svd(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,111 @@
+// Checks an SVD call and hands it to a back end.
+#include "ops/svd.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "base/error.hpp"
+#include "cpu/svd.hpp"
+#include "cuda/svd.hpp"
+#include "ops/arguments.hpp"
+
+namespace shoal {
+namespace {
+
+using detail::SvdCall;
+using ops::Argument;
+
+Operand transpose_if(bool condition, Operand operand) {
+  if (condition) std::swap(operand.row_stride, operand.column_stride);
+  return operand;
+}
+
+void check_options(const SvdCall& call) {
+  if (call.max_sweeps < 0) {
+    reject("max_sweeps is ", call.max_sweeps, ", expected a positive count, or 0 for the default");
+  }
+  if (!std::isfinite(call.tol) || call.tol < 0) {
+    reject("tol is ", call.tol, ", expected a finite positive number, or 0 for the default");
+  }
+}
+
+void check_output(const Argument& output, shoal_dtype dtype, Extents batch,
+                  std::initializer_list<Extents> cores) {
+  ops::check_descriptor(output);
+  ops::check_dtype(output, dtype);
+  ops::check_shape(output, batch, cores);
+}
+
+}  // namespace
+
+void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
+  const bool vectors = call.u != nullptr || call.v != nullptr;
+  const std::array arguments{
+      Argument{"a", call.a, 2, false},
+      Argument{"u", call.u, 2, true},
+      Argument{"s", call.s, 1, true},
+      Argument{call.v_is_adjoint ? "vh" : "v", call.v, 2, true},
+      Argument{"status", call.status, 0, true},
+  };
+  const auto& [a, u, s, v, status] = arguments;
+
+  ops::check_descriptor(a);
+  ops::check_floating(a);
+  check_options(call);
+  const shoal_dtype dtype = call.a->dtype;
+  const Extents batch(call.a->shape, call.a->shape + call.a->ndim - 2);
+  const int m = ops::matrix_extent(a, 2);
+  const int n = ops::matrix_extent(a, 1);
+  const int k = std::min(m, n);
+  if (vectors && call.v_is_adjoint) {
+    check_output(u, dtype, batch, {{m, k}, {m, m}});
+    check_output(v, dtype, batch, {{k, n}, {n, n}});
+  } else if (vectors) {
+    check_output(u, dtype, batch, {{m, k}});
+    check_output(v, dtype, batch, {{n, k}});
+  }
+  check_output(s, real_dtype(dtype), batch, {{k}, {1, k}});
+  if (call.status != nullptr) check_output(status, SHOAL_INT32, batch, {{}});
+  ops::check_same_device(arguments);
+  if (!call.prepare_only) ops::check_memory(arguments);
+  if (std::find(batch.begin(), batch.end(), 0) != batch.end()) return;
+
+  // A wide matrix is decomposed through its transpose: A^T = L S R^H gives U = conj(R), V = conj(L).
+  const bool wide = m < n;
+  SvdProblem problem{};
+  problem.rows = std::max(m, n);
+  problem.columns = k;
+  problem.vectors = vectors;
+  problem.full = vectors && (wide ? call.v_is_adjoint && ops::matrix_extent(v, 2) > k
+                                  : ops::matrix_extent(u, 1) > k);
+  problem.transposed = wide;
+  problem.conjugate_left = wide && !call.v_is_adjoint;
+  problem.conjugate_right = wide || call.v_is_adjoint;
+  problem.max_sweeps = call.max_sweeps;
+  problem.tolerance = std::min(call.tol, 1.0);  // no cosine is larger
+
+  const ops::Slabs slabs(arguments, batch);
+  problem.batch = slabs.batch();
+  for (Offset slab = 0; slab < slabs.count(); ++slab) {
+    problem.a = transpose_if(wide, slabs.operand(a, slab));
+    problem.left = slabs.operand(u, slab);
+    problem.right = transpose_if(call.v_is_adjoint, slabs.operand(v, slab));
+    if (wide) std::swap(problem.left, problem.right);
+    problem.values = slabs.operand(s, slab);
+    problem.status = slabs.operand(status, slab);
+    back_end(problem);
+  }
+}
+
+void detail::svd(const SvdCall& call) {
+  ops::svd(call, [&call](const SvdProblem& problem) {
+    const Device device = call.a->device;
+    if (device.kind == SHOAL_CUDA) {
+      cuda::svd(problem, call.a->dtype, {device.index, call.stream, call.prepare_only});
+    } else if (!call.prepare_only) {
+      cpu::svd(problem, call.a->dtype);
+    }
+  });
+}
+
+}  // namespace shoal

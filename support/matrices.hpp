@@ -1,0 +1,95 @@
+// Batches on the host, for the tests, the benchmark and the demo.
+#pragma once
+
+#include <random>
+#include <shoal/shoal.hpp>
+#include <vector>
+
+namespace shoal::support {
+
+template <class T>
+inline constexpr bool is_complex = !std::is_same_v<T, RealType<T>>;
+
+/// A densely packed batch that owns its entries.
+template <class T>
+struct Matrices {
+  std::int64_t count;
+  int rows;
+  int columns;
+  shoal_layout layout;
+  std::vector<T> entries;
+
+  Matrices(std::int64_t matrices, int m, int n, shoal_layout order = SHOAL_ROW_MAJOR)
+      : count(matrices), rows(m), columns(n), layout(order), entries(matrices * m * n) {}
+
+  T& operator()(std::int64_t item, int i, int j) { return entries[index(item, i, j)]; }
+  const T& operator()(std::int64_t item, int i, int j) const { return entries[index(item, i, j)]; }
+
+  /// A view of the same shape and layout over `data`.
+  template <class Entry>
+  View<Entry> view(Entry* data, Device device) const {
+    return {data, {count, rows, columns}, layout, device};
+  }
+  View<T> view() { return view(entries.data(), host); }
+
+  [[nodiscard]] Matrices in_layout(shoal_layout order) const {
+    Matrices copy(count, rows, columns, order);
+    for (std::int64_t item = 0; item < count; ++item) {
+      for (int i = 0; i < rows; ++i) {
+        for (int j = 0; j < columns; ++j) copy(item, i, j) = (*this)(item, i, j);
+      }
+    }
+    return copy;
+  }
+
+ private:
+  [[nodiscard]] std::size_t index(std::int64_t item, std::int64_t i, std::int64_t j) const {
+    if (layout == SHOAL_HWC) return (i * columns + j) * count + item;
+    return item * rows * columns + (layout == SHOAL_ROW_MAJOR ? i * columns + j : j * rows + i);
+  }
+};
+
+template <class T>
+Matrices<T> normal_matrices(std::int64_t count, int m, int n, shoal_layout layout = SHOAL_ROW_MAJOR,
+                            unsigned seed = 1) {
+  std::mt19937_64 engine(seed);
+  std::normal_distribution<RealType<T>> normal;
+  Matrices<T> a(count, m, n, layout);
+  for (T& x : a.entries) {
+    if constexpr (is_complex<T>) {
+      x = T{normal(engine), normal(engine)};
+    } else {
+      x = normal(engine);
+    }
+  }
+  return a;
+}
+
+/// A batch and its copy on a device.
+template <class T>
+struct Resident {
+  Matrices<T> matrices;
+  Buffer<T> buffer;
+  View<T> view;
+
+  Resident(Matrices<T> batch, Device device)
+      : matrices(std::move(batch)),
+        buffer(device, matrices.entries),
+        view(matrices.view(buffer.data(), device)) {}
+
+  const Matrices<T>& fetch() {
+    matrices.entries = buffer.to_host();
+    return matrices;
+  }
+};
+
+/// Calls action(T{}) with the type that the code stands for.
+template <class Action>
+void with_type(shoal_dtype dtype, Action action) {
+  if (dtype == SHOAL_FLOAT32) action(float{});
+  if (dtype == SHOAL_FLOAT64) action(double{});
+  if (dtype == SHOAL_COMPLEX64) action(std::complex<float>{});
+  if (dtype == SHOAL_COMPLEX128) action(std::complex<double>{});
+}
+
+}  // namespace shoal::support

@@ -1,0 +1,93 @@
+// How far an SVD is from exact, measured in extended precision.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "support/matrices.hpp"
+
+namespace shoal::support {
+
+/// The arrays of an SVD on a device.
+template <class T>
+struct SvdArrays {
+  Resident<T> a;
+  Resident<T> u;
+  Resident<RealType<T>> s;
+  Resident<T> vh;
+
+  SvdArrays(const Matrices<T>& input, Device device, bool full = false)
+      : SvdArrays(input, device, full, std::min(input.rows, input.columns)) {}
+
+  [[nodiscard]] detail::SvdCall call(bool vectors = true) const {
+    return {&a.view.descriptor(), vectors ? &u.view.descriptor() : nullptr, &s.view.descriptor(),
+            vectors ? &vh.view.descriptor() : nullptr};
+  }
+
+  void fetch() {
+    u.fetch();
+    s.fetch();
+    vh.fetch();
+  }
+
+ private:
+  SvdArrays(const Matrices<T>& input, Device device, bool full, int k)
+      : a(input, device),
+        u({input.count, input.rows, full ? input.rows : k, input.layout}, device),
+        s({input.count, 1, k, input.layout}, device),
+        vh({input.count, full ? input.columns : k, input.columns, input.layout}, device) {}
+};
+
+/// In units of the type's epsilon. NaN counts as infinity.
+struct SvdError {
+  double residual = 0;       // |A - U S Vh| / |A|, in the Frobenius norm
+  double orthogonality = 0;  // the largest entry of U^H U - I and of Vh Vh^H - I
+
+  [[nodiscard]] double worst() const { return std::max(residual, orthogonality); }
+};
+
+constexpr double error_bound(int m, int n) { return 32 + 2 * std::max(m, n); }
+
+/// The worst error of every `step`-th matrix. The results must have been fetched.
+template <class T>
+SvdError svd_error(const SvdArrays<T>& svd, std::int64_t step = 1) {
+  using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
+  const auto& a = svd.a.matrices;
+  const auto& u = svd.u.matrices;
+  const auto& s = svd.s.matrices;
+  const auto& vh = svd.vh.matrices;
+  const auto raise = [](double& worst, long double error) {
+    const auto in_eps = static_cast<double>(error / std::numeric_limits<RealType<T>>::epsilon());
+    worst = std::isnan(in_eps) ? std::numeric_limits<double>::infinity() : std::max(worst, in_eps);
+  };
+  SvdError worst;
+  const auto measure_gram = [&](int vectors, int length, auto entry) {
+    for (int p = 0; p < vectors; ++p) {
+      for (int q = 0; q <= p; ++q) {
+        std::complex<long double> dot = p == q ? -1 : 0;
+        for (int i = 0; i < length; ++i) dot += std::conj(Wide(entry(p, i))) * Wide(entry(q, i));
+        raise(worst.orthogonality, std::sqrt(std::norm(dot)));
+      }
+    }
+  };
+  for (std::int64_t item = 0; item < a.count; item += step) {
+    long double difference = 0;
+    long double size = 0;
+    for (int i = 0; i < a.rows; ++i) {
+      for (int j = 0; j < a.columns; ++j) {
+        Wide rest = a(item, i, j);
+        size += std::norm(rest);
+        for (int k = 0; k < s.columns; ++k) {
+          rest -= Wide(u(item, i, k)) * static_cast<long double>(s(item, 0, k)) * Wide(vh(item, k, j));
+        }
+        difference += std::norm(rest);
+      }
+    }
+    raise(worst.residual, difference == 0 ? 0 : std::sqrt(difference / size));
+    measure_gram(u.columns, u.rows, [&](int p, int i) { return u(item, i, p); });
+    measure_gram(vh.rows, vh.columns, [&](int p, int j) { return vh(item, p, j); });
+  }
+  return worst;
+}
+
+}  // namespace shoal::support
