@@ -21,41 +21,35 @@ using cuda::SvdRoute;
 
 constexpr std::int64_t batch_elements = 1 << 23;
 
+/// Whether the plan fits, and gives a thread neither very much nor very little to hold.
 bool is_plausible(const SvdPlan& plan, const SvdProblem& problem, const cuda::GpuInfo& gpu) {
   const SvdRoute& route = plan.route;
-  const int words = plan.columns * plan.real_bytes / 4 * (plan.is_complex + 1);
-  const int held = words * (plan.slots + plan.vectors * plan.v_slots());
-  const bool all_registers = route.a == Place::registers && route.v == Place::registers;
+  const int words = plan.real_bytes / 4 * (plan.is_complex + 1);
+  const int held = words * plan.columns * (plan.max_rows + plan.vectors * plan.columns) / route.team;
+  const int least = route.method == SvdMethod::jacobi_by_pairs ? 36 : (route.unrolled != 0 ? 48 : 100);
   return cuda::SvdMemory(plan, problem.rows).used.shared_bytes <= gpu.shared_bytes_per_block &&
-         cuda::tile_registers(plan) <= 168 && held <= 400 && route.team < 2 * problem.rows &&
-         (held >= 60 || route.team == 1 || (held >= 30 && all_registers)) &&
-         (all_registers || plan.columns > 6 || route.team > 8) &&
-         (plan.vectors != 0 || route.a == route.v) && (all_registers || route.unrolled == 0);
+         cuda::tile_registers(plan) <= 200 && held <= 400 &&
+         (held >= least || (route.team == 1 && route.unrolled != 0));
 }
 
 /// The tuned plan, and then the others.
 std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
+  using enum Place;
   const cuda::GpuInfo& gpu = cuda::gpu_info(0);
   std::vector<SvdPlan> plans{cuda::choose_plan(problem, what.dtype, gpu)};
-  const auto consider = [&](SvdRoute route) {
-    const int spare = plans[0].real_bytes == 4 && plans[0].is_complex == 0 ? 40 : 64;
-    const SvdPlan plan = cuda::make_plan(problem, what.dtype, cuda::with_occupancy(problem, what.dtype, route, spare, gpu));
-    if (is_plausible(plan, problem, gpu)) plans.push_back(plan);
-  };
   const int n = problem.columns;
-  for (const SvdMethod method : {SvdMethod::bidiagonal, SvdMethod::jacobi}) {
-    const bool jacobi = method == SvdMethod::jacobi;
-    if (what.has("jacobi") ? !jacobi : (jacobi ? n > 5 : n < 3)) continue;
-    for (int team = 1; team <= 512; team *= 2) {
-      const int threads = std::max(team, n <= 4 ? 128 : 32);
-      const bool alone = jacobi && team == 1;
-      if (team > cuda::warp_size && threads != team) continue;
-      if (n <= 8) consider({method, team, threads, 1, Place::registers, Place::registers, alone ? Place::registers : Place::shared, 1});
-      for (const Place a : {Place::registers, Place::shared}) {
-        for (const Place v : {Place::registers, Place::shared}) {
-          if (n > 6 || a == Place::shared) consider({method, team, threads, 1, a, v, Place::shared, 0});
-        }
-      }
+  for (int team = 1; team <= 512; team *= 2) {
+    const auto consider = [&](SvdMethod method, Place a, Place v, bool unrolled) {
+      const SvdPlan plan = cuda::plan_for(problem, what.dtype, {method, team, a, v, unrolled}, gpu);
+      if (is_plausible(plan, problem, gpu)) plans.push_back(plan);
+    };
+    if (n <= 6 || (n <= 8 && what.has("jacobi"))) consider(SvdMethod::jacobi_by_rows, registers, registers, true);
+    if (n > 2 && n <= 64 && 2 * team >= n && team > 1) consider(SvdMethod::jacobi_by_pairs, shared, shared, false);
+    if (what.has("jacobi") || n < 3) continue;
+    if (n <= 12) consider(SvdMethod::bidiagonal, registers, registers, true);
+    if (n > 8 && team < 2 * problem.rows) {
+      consider(SvdMethod::bidiagonal, shared, registers, false);
+      if (!problem.vectors) consider(SvdMethod::bidiagonal, registers, registers, false);
     }
   }
   return plans;
@@ -63,8 +57,8 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
 
 std::string describe(const SvdRoute& route) {
   const auto letter = [](Place place) { return "RSW"[static_cast<int>(place)]; };
-  return concatenate(route.method == SvdMethod::jacobi ? "J" : "B", route.team, "/", route.threads, "x",
-                     route.min_blocks, letter(route.a), letter(route.v), route.unrolled != 0 ? "u" : "");
+  return concatenate("BJP"[static_cast<int>(route.method)], route.team, letter(route.a), letter(route.v),
+                     route.unrolled != 0 ? "u" : "");
 }
 
 template <class T, class Visit>

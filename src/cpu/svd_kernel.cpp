@@ -24,7 +24,7 @@ void load(const Group<RealOf<typename Tile::Value>>& group, const Operand& opera
           typename Tile::Value* scratch) {
   const Image image(scratch, operand, a.slots(), a.columns());
   group.load(operand, image);
-  for_entries(a, [&](auto& x, int i, int j) { x = image(i, j); });
+  assign(a, [&](int i, int j) { return image(i, j); });
 }
 
 /// For square matrices of a size known at compile time.
@@ -36,13 +36,13 @@ template <class Real, int N>
     Solo team;
     RegisterTile<Real, Solo, N, N, true> a(team, N);
     RegisterTile<Real, Solo, N, N, true> v(team, N);
-    Array<Real, SvdWork<Real>::reals(N)> work;
+    Array<Real, svd_work_reals(N)> work;
     Array<Real, N> values;
     Array<Real, N> ranks;
     const Group<Real> group(problem.batch, first, last);
     const SvdSink<Real, Fixed<N>> sink{problem, group, {}, static_cast<Real*>(scratch), values.items, ranks.items};
     load(group, problem.a, a, sink.scratch);
-    svd<SvdMethod::jacobi>(a, v, v, SvdWork<Real>(work.items, N), settings, sink);
+    svd<SvdMethod::jacobi_by_rows>(a, v, v, SvdWork<Real>(work.items, N), settings, sink);
   }
 }
 
@@ -60,7 +60,7 @@ struct Scratch {
     block = v + (problem.vectors ? n * pitch : 0);
     image = block + (problem.full ? m * block_columns : 0);
     work = image + m * max(n, problem.full ? block_columns : 0);
-    values = work + SvdWork<Value>::reals(n);
+    values = work + svd_work_reals(n);
     ranks = values + n;
     end = ranks + n;
   }
@@ -73,7 +73,7 @@ template <class Value>
 void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   using Real = RealOf<Value>;
   constexpr int group_rows = sizeof(Value) > sizeof(xsimd::batch<float>) ? 2 : 4;
-  using Tile = MemoryTile<Value, Solo, group_rows, int, Offset, Fixed<1>>;
+  using Tile = MemoryTile<Value, Solo, group_rows, int, int, Offset, Fixed<1>>;
   const auto& problem = *static_cast<const SvdProblem*>(erased);
   const int m = problem.rows;
   const int n = problem.columns;
@@ -91,7 +91,7 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
                                    reinterpret_cast<IndexOf<Value>*>(base + at.ranks)};
     load(group, problem.a, a, sink.scratch);
     if (uses_jacobi(problem)) {
-      svd<SvdMethod::jacobi>(a, v, block, work, settings_of(problem), sink);
+      svd<SvdMethod::jacobi_by_rows>(a, v, block, work, settings_of(problem), sink);
     } else {
       svd<SvdMethod::bidiagonal>(a, v, block, work, settings_of(problem), sink);
     }

@@ -118,7 +118,7 @@ void open(Gpu& gpu, int device) {
 }
 
 const Gpu& find_gpu(int device) {
-  static std::vector<Gpu> gpus(count_gpus());
+  static auto& gpus = *new std::vector<Gpu>(count_gpus());  // a static Buffer may outlive it
   if (device < 0 || device >= static_cast<int>(gpus.size())) {
     fail(SHOAL_ERROR_NO_DEVICE, "there is no GPU ", device, ": the driver sees ", gpus.size());
   }

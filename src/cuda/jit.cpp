@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "cuda/disk_cache.hpp"
@@ -23,7 +24,7 @@ struct Loaded {
 
 Function find_function(int device, const KernelId& id, const BlockShape& block) {
   static std::mutex lookup;
-  static std::map<std::pair<int, KernelId>, Loaded> kernels;
+  static auto& kernels = *new std::map<std::pair<int, KernelId>, Loaded>;  // other threads may outlive statics
   std::unique_lock looking(lookup);
   Loaded& loaded = kernels[{device, id}];
   looking.unlock();
@@ -84,19 +85,24 @@ void run(const Queue& queue, const KernelId& id, const BlockShape& block, const 
   }
 }
 
-Layout classify(const Batch& batch, const Operand& operand, int rows, int columns) {
+Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes, bool may_be_dense) {
   const auto is = [](Offset stride, Offset wanted, Offset extent) { return extent <= 1 || stride == wanted; };
-  if (batch.rank == 1 && is(operand.batch_strides[0], Offset{rows} * columns, batch.count)) {
-    if (is(operand.column_stride, 1, columns) && is(operand.row_stride, columns, rows)) return Layout::dense_rows;
-    if (is(operand.row_stride, 1, rows) && is(operand.column_stride, rows, columns)) return Layout::dense_columns;
+  const auto dense = [&](Order order, int line) {
+    // Width is all or nothing for the address, so that slices of an array do not multiply kernels.
+    const bool aligned = reinterpret_cast<std::uintptr_t>(operand.data) % 16 == 0;
+    return Layout{order, 1, aligned ? std::gcd(line, 16 / item_bytes) : 1};
+  };
+  if (may_be_dense && batch.rank == 1 && is(operand.batch_strides[0], Offset{rows} * columns, batch.count)) {
+    if (is(operand.column_stride, 1, columns) && is(operand.row_stride, columns, rows)) return dense(Order::rows, columns);
+    if (is(operand.row_stride, 1, rows) && is(operand.column_stride, rows, columns)) return dense(Order::columns, rows);
   }
   const auto distance = [](Offset stride, Offset extent) {
     return extent <= 1 || stride == 0 ? std::numeric_limits<Offset>::max() : std::abs(stride);
   };
   const Offset down = distance(operand.row_stride, rows);
   const Offset across = distance(operand.column_stride, columns);
-  if (distance(operand.batch_strides[0], batch.count) < std::min(down, across)) return Layout::batch_last;
-  return down < across ? Layout::columns : Layout::rows;
+  if (distance(operand.batch_strides[0], batch.count) < std::min(down, across)) return {Order::batch, 0, 1};
+  return {down < across ? Order::columns : Order::rows, 0, 1};
 }
 
 }  // namespace shoal::cuda

@@ -22,7 +22,7 @@ struct KernelFamily {
 /// One kernel of a family.
 struct KernelId {
   const KernelFamily* family;
-  std::array<int, 32> words{};
+  std::array<int, 40> words{};
   int word_count;
 
   template <class Plan>
@@ -49,13 +49,8 @@ struct BlockShape {
 /// Queues the kernel on `count` items. A workspace serves as many blocks as can run at once.
 void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem, Offset count);
 
-/// The layout class of an operand with the given matrix shape.
-Layout classify(const Batch& batch, const Operand& operand, int rows, int columns);
-
-/// The class that reads the same strides from the operand instead of assuming them.
-constexpr Layout strided(Layout layout) {
-  if (layout == Layout::dense_rows) return Layout::rows;
-  return layout == Layout::dense_columns ? Layout::columns : layout;
-}
+/// The layout class of an operand with the given matrix shape. If not `may_be_dense`, it is a class
+/// that takes any strides.
+Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes, bool may_be_dense);
 
 }  // namespace shoal::cuda

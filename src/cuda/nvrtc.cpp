@@ -95,7 +95,8 @@ const std::string& nvrtc_version() { return api().version; }
 
 std::vector<std::string> compile_options(int architecture) {
   // Without contraction, the kernels for different layouts round alike.
-  return {concatenate("--gpu-architecture=sm_", architecture), "--std=c++20", "--fmad=false",
+  if (const char* x = getenv("XOPT")) { std::vector<std::string> o{"-arch=sm_90", "--std=c++20", "--fmad=false", "-default-device"}; std::istringstream in(x); for (std::string w; in >> w;) o.push_back(w); return o; }
+  return {concatenate("--gpu-architecture=sm_", architecture), "--std=c++20", "--fmad=false", "--disable-warnings",
           "--device-as-default-execution-space"};
 }
 

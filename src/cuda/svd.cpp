@@ -9,9 +9,9 @@ namespace {
 constexpr int most_exact_rows = 32;
 
 /// Rounds up to three significant bits, so that long matrices share kernels.
-int bucket(int slots) {
-  const int step = static_cast<int>(std::max(std::bit_floor(static_cast<unsigned>(slots)) / 4, 1U));
-  return (slots + step - 1) / step * step;
+int bucket(int rows) {
+  const int step = static_cast<int>(std::max(std::bit_floor(static_cast<unsigned>(rows)) / 4, 1U));
+  return (rows + step - 1) / step * step;
 }
 
 }  // namespace
@@ -20,19 +20,20 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
   const int m = problem.rows;
   const int n = problem.columns;
   const bool in_workspace = route.a == Place::workspace;
-  const auto layout = [&](const Operand& operand, int rows, int columns) {
-    const Layout found = classify(problem.batch, operand, rows, columns);
-    return in_workspace ? strided(found) : found;  // dense classes index with 32 bits
+  const auto layout = [&](const Operand& operand, int rows, int columns, bool whole = true) {
+    const int bytes = item_bytes(&operand == &problem.values ? real_dtype(dtype) : dtype);
+    // Dense classes index with 32 bits.
+    return classify(problem.batch, operand, rows, columns, bytes, whole && !in_workspace);
   };
   SvdPlan plan{};
+  plan.left_layout = plan.right_layout = {Order::rows, 0, 1};
   plan.route = route;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = static_cast<int>(is_complex(dtype));
   plan.columns = n;
   if (!in_workspace) {
-    const int slots = (m + route.team - 1) / route.team;
-    plan.rows = m <= most_exact_rows ? m : 0;
-    plan.slots = m <= most_exact_rows ? slots : bucket(slots);
+    plan.exact = static_cast<int>(m <= most_exact_rows);
+    plan.max_rows = plan.exact != 0 ? m : bucket(m);
   }
   plan.a_layout = layout(problem.a, m, n);
   plan.values_layout = layout(problem.values, 1, n);
@@ -42,12 +43,11 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
   plan.transposed = static_cast<int>(problem.transposed);
   plan.conjugate_left = static_cast<int>(is_complex(dtype) && problem.conjugate_left);
   plan.conjugate_right = static_cast<int>(is_complex(dtype) && problem.conjugate_right);
-  plan.left_layout = layout(problem.left, m, problem.full ? m : n);
+  plan.left_layout = layout(problem.left, m, problem.full ? m : n, !problem.full);
   plan.right_layout = layout(problem.right, n, n);
   if (problem.full) {
     const int sector = 32 / item_bytes(dtype);
-    plan.block_columns = plan.rows > 0 ? std::min(sector, m - n) : sector;
-    plan.left_layout = strided(plan.left_layout);  // it is stored in parts
+    plan.block_columns = plan.exact != 0 ? std::min(sector, m - n) : sector;
   }
   return plan;
 }

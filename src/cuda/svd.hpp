@@ -12,8 +12,16 @@ inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.h
 /// The plan that runs the problem on the route, whether or not it fits a GPU.
 SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& route);
 
-/// The route with as many blocks on a multiprocessor as its tiles and `spare_registers` allow.
-SvdRoute with_occupancy(const SvdProblem& problem, shoal_dtype dtype, SvdRoute route, int spare_registers, const GpuInfo& gpu);
+/// The choices that tuning makes. The rest of a route follows from them.
+struct SvdChoice {
+  SvdMethod method;
+  int team;
+  Place a;
+  Place v;
+  bool unrolled;
+};
+
+SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice, const GpuInfo& gpu);
 
 /// The registers that a thread's tiles take.
 int tile_registers(const SvdPlan& plan);

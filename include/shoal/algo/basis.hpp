@@ -33,18 +33,17 @@ SHOAL_FN void fill_null_column(Tile& a, int k, MaskOf<typename Tile::Value> want
   SHOAL_ROLLED
   for (int pass = 0; pass < 2; ++pass) {  // the second removes the rounding error of the first
     for_panels(a, 0, [&](int start, auto width) {
-      const auto dots = column_sums<Value>(a, 0, width, [&](Value sum, int slot, int c) {
-        return fma(conj(a(slot, start + c)), x[slot], sum);
-      });
-      repeat(width, [&](int c) {
-        if (start + c == k) return;
-        const Value weight = select(wanted, -dots[c], Value(0));
-        for_slots(a, 0, [&](int slot) { x[slot] = fma(a(slot, start + c), weight, x[slot]); });
+      const auto dots = panel_dots(a, x, 0, start, width);
+      for_slots(a, 0, [&](int slot) {
+        const auto entries = a.read(slot, start, width);
+        repeat(width, [&](int c) {
+          if (start + c != k) x[slot] = fma(entries[c], select(wanted, -conj(dots[c]), Value(0)), x[slot]);
+        });
       });
     });
   }
   const Real squares = column_sums<Real>(
-      a, 0, Fixed<1>{}, [&](Real sum, int slot, int) { return add_square(sum, x[slot]); })[0];
+      a, 0, Fixed<1>{}, [&](auto& sum, int slot) { sum[0] = add_square(sum[0], x[slot]); })[0];
   const Real inverse = select(wanted, rsqrt(squares + Real(safe_square<Value>)), Real(1));
   for_slots(a, 0, [&](int slot) { x[slot] = x[slot] * inverse; });
   a.set_column(k, x);

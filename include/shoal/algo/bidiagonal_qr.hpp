@@ -14,12 +14,6 @@ class BidiagonalQr {
   using Mask = MaskOf<Real>;
 
  public:
-  /// A sweep rotates the column pairs (j, j + 1) for j in [first, last).
-  struct Span {
-    int first;
-    int last;
-  };
-
   SHOAL_FN BidiagonalQr(Real* d, Real* e) : d_(d), e_(e) {}
 
   SHOAL_FN void start(int n) {
@@ -52,35 +46,39 @@ class BidiagonalQr {
     Real diagonal = top.read(d_);
     Real coupling = top.read(e_);
     Real f = shifted_square(diagonal, bottom);
-    Real g = diagonal * inverse_norm_ * coupling;
+    Real g = fma(diagonal * inverse_norm_, coupling, Real(trace));
     SHOAL_ROLLED
     for (int j = top.first; j < last; ++j) {
       const Mask active = Mask(lanes_of<Real> == 1) || (live && top.index <= Index(j) && Index(j) < bottom.index);
-      Real next_diagonal = d_[j + 1];
-      Real next_coupling = e_[j + 1];
+      const Real next_diagonal = d_[j + 1];
+      const Real next_coupling = e_[j + 1];
 
-      Real length;
-      const Rotation<Real> right = givens(f, g, active, length);
+      // Each rotation waits on the one before. Products that feed the next are formed from f and g
+      // while the square root is under way, and scaled afterwards.
+      const Real right_squares = fma(f, f, g * g);
+      const Real right_scale = rsqrt(right_squares);
+      const Rotation<Real> right{f * right_scale, g * right_scale};
+      const Real pivot = fma(f, diagonal, g * coupling) * right_scale;
+      const Real bulge = fma(g * next_diagonal, right_scale, Real(trace));
+      const Real upper = fma(right.c, coupling, -(right.s * diagonal));
+      const Real lower = right.c * next_diagonal;
+
+      const Real left_squares = fma(pivot, pivot, bulge * bulge);
+      const Real left_scale = rsqrt(left_squares);
+      const Rotation<Real> left{pivot * left_scale, bulge * left_scale};
+      f = select(active, fma(pivot, upper, bulge * lower) * left_scale, f);
+      g = select(active, fma(bulge * next_coupling, left_scale, Real(trace)), g);
+      diagonal = select(active, fma(left.c, lower, -(left.s * upper)), diagonal);
+      coupling = select(active, left.c * next_coupling, coupling);
+
+      record(j, left.or_identity(active), right.or_identity(active));
+      d_[j] = select(active, max(left_squares * left_scale, least_diagonal_), d_[j]);
       if (j > top.first) {
         const Mask inside = Mask(lanes_of<Real> == 1) || (active && top.index < Index(j));
+        const Real length = right_squares * right_scale;
         e_[j - 1] = select(inside, length, e_[j - 1]);
         top_ = select(inside && length <= negligible_, Index(j), top_);
       }
-      Real pivot = diagonal;
-      Real upper = coupling;
-      right(pivot, upper);
-      const Real bulge = right.s * next_diagonal;
-      next_diagonal = right.c * next_diagonal;
-
-      const Rotation<Real> left = givens(pivot, bulge, active, length);
-      d_[j] = select(active, max(length, least_diagonal_), d_[j]);
-      left(upper, next_diagonal);
-      record(j, left, right);
-
-      f = select(active, upper, f);
-      g = select(active, left.s * next_coupling, g);
-      diagonal = select(active, next_diagonal, diagonal);
-      coupling = select(active, left.c * next_coupling, coupling);
     }
     bottom.write(d_, live, diagonal);
     bottom.write(e_ - 1, live, f);
@@ -92,6 +90,9 @@ class BidiagonalQr {
 
  private:
   static constexpr int max_sweeps_per_value = 30;
+  /// Added to each bulge, so that a rotation never has only zeros to go by. With the matrix scaled
+  /// as svd_bidiagonal asks, it is below eps^3 of the norm.
+  static constexpr auto trace = power_of_two<ScalarOf<Real>>(-LimitsOf<Real>::max_exponent * 7 / 16);
 
   /// An index that differs from lane to lane.
   struct Position {

@@ -11,8 +11,12 @@ SHOAL_FN IndexOf<Real> descending_rank(const Real* values, Extent count, int j) 
   using Index = IndexOf<Real>;
   const Real own = values[j];
   Index rank(0);
-  repeat(count, [&](int i) {
-    if (i != j) rank = rank + select(i < j ? values[i] >= own : values[i] > own, Index(1), Index(0));
+  for_chunks<4>(0, count, [&](int start, auto width) {
+    repeat(width, [&](int c) {
+      const int i = start + c;
+      const Index if_equal = select(values[i] == own, Index(i < j ? 1 : 0), Index(0));
+      rank = rank + select(values[i] > own, Index(1), if_equal);
+    });
   });
   return rank;
 }
@@ -28,9 +32,10 @@ SHOAL_FN void apply_sign_rule(Tile& v, Note note) {
   constexpr auto nearly = 1 - LimitsOf<Value>::root_epsilon;
 
   for_panels(v, 0, [&](int start, auto width) {
-    const auto for_panel = [&](auto body) {
+    const auto for_panel = [&](auto visit) {
       for_slots(v, 0, [&](int slot) {
-        repeat(width, [&](int c) { body(v(slot, start + c), Index(row_of(v, slot)), c); });
+        const auto x = v.read(slot, start, width);
+        repeat(width, [&](int c) { visit(x[c], Index(row_of(v, slot)), c); });
       });
     };
     auto largest = filled(width, Real(0));
@@ -55,9 +60,12 @@ SHOAL_FN void apply_sign_rule(Tile& v, Note note) {
       entry[c] = conj(phase(entry[c]));
       note(start + c, entry[c]);
     });
-    for_panel([&](Value& x, Index i, int c) {
-      x = x * entry[c];
-      if constexpr (!RealValue<Value>) x.im = select(i == leader[c], Real(0), x.im);
+    for_slots(v, 0, [&](int slot) {
+      update(v, slot, start, width, [&](Value x, int c) {
+        x = x * entry[c];
+        if constexpr (!RealValue<Value>) x.im = select(Index(row_of(v, slot)) == leader[c], Real(0), x.im);
+        return x;
+      });
     });
   });
 }

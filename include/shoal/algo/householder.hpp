@@ -35,13 +35,11 @@ template <class Tile, class Column, class Value>
 SHOAL_FN void reflect_columns(Tile& a, const Column& w, Value factor, int first_row,
                               int first_column) {
   for_panels(a, first_column, [&](int start, auto width) {
-    auto dots = column_sums<Value>(a, first_row, width, [&](Value sum, int slot, int c) {
-      return fma(conj(w[slot]), a(slot, start + c), sum);
-    });
-    repeat(width, [&](int c) { dots[c] = start + c < first_column ? Value(0) : dots[c] * factor; });
+    auto dots = panel_dots(a, w, first_row, start, width);
+    repeat(width, [&](int c) { dots[c] = dots[c] * select(start + c < first_column, Value(0), factor); });
     for_slots(a, first_row, [&](int slot) {
       const Value weight = -w[slot];
-      repeat(width, [&](int c) { a(slot, start + c) = fma(weight, dots[c], a(slot, start + c)); });
+      update(a, slot, start, width, [&](Value x, int c) { return fma(weight, dots[c], x); });
     });
   });
 }
@@ -52,17 +50,17 @@ template <class Tile, class Value>
 SHOAL_FN void reflect_rows(Tile& a, const Value* w, Value factor, int first_row, int first_column) {
   for_groups(a, first_row, [&](int slot, auto count) {
     auto dots = filled(count, Value(0));
-    for_columns(a, first_column, [&](int j) {
-      repeat(count, [&](int g) { dots[g] = fma(a(slot + g, j), w[j], dots[g]); });
+    for_panels(a, first_column, [&](int start, auto width) {
+      repeat(count, [&](int g) {
+        const auto x = a.read(slot + g, start, width);
+        repeat(width, [&](int c) { dots[g] = fma(x[c], w[start + c], dots[g]); });
+      });
     });
     repeat(count, [&](int g) { dots[g] = -(dots[g] * factor); });
     for_panels(a, first_column, [&](int start, auto width) {
-      Array<Value, decltype(width)::value> weights;
-      repeat(width, [&](int c) { weights[c] = conj(w[start + c]); });
+      const auto weights = generate(width, [&](int c) { return conj(w[start + c]); });
       repeat(count, [&](int g) {
-        repeat(width, [&](int c) {
-          a(slot + g, start + c) = fma(dots[g], weights[c], a(slot + g, start + c));
-        });
+        update(a, slot + g, start, width, [&](Value x, int c) { return fma(dots[g], weights[c], x); });
       });
     });
   });
@@ -75,10 +73,10 @@ SHOAL_FN auto eliminate_column(Tile& a, int k) {
   using Value = typename Tile::Value;
   auto w = a.column(k);
   // The diagonal entry reaches every thread as a sum with one term.
-  const auto sums = column_sums<Value>(a, k, Fixed<2>{}, [&](Value sum, int slot, int which) {
+  const auto sums = column_sums<Value>(a, k, Fixed<2>{}, [&](auto& sum, int slot) {
     const int i = row_of(a, slot);
-    if (which == 0) return i == k ? w[slot] : sum;
-    return i > k ? Value(add_square(real(sum), w[slot])) : sum;
+    sum[0] = select(i == k, w[slot], sum[0]);
+    sum[1] = select(i > k, Value(add_square(real(sum[1]), w[slot])), sum[1]);
   });
   const Reflector<Value> reflector = make_reflector(sums[0], real(sums[1]));
   for_slots(a, 0, [&](int slot) {

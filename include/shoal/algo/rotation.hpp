@@ -13,25 +13,20 @@ struct Rotation {
 
   template <class Value>
   SHOAL_FN void operator()(Value& x, Value& y) const {
-    const Value rotated = fma(x, c, y * s);
+    const Value from_y = y * s;
     y = fma(x, -s, y * conj(c));
-    x = rotated;
+    x = fma(x, c, from_y);
   }
 
-  SHOAL_FN Rotation or_identity(bool keep) const {
+  SHOAL_FN Rotation or_identity(MaskOf<Cosine> keep) const {
     return {select(keep, c, Cosine(1)), select(keep, s, RealOf<Cosine>(0))};
   }
 };
 
-/// The rotation that takes (f, g) to (length, 0). It is exactly the identity, with length 0, where
-/// it is not `wanted` or (f, g) is too small to square.
-template <class Real>
-SHOAL_FN Rotation<Real> givens(Real f, Real g, MaskOf<Real> wanted, Real& length) {
-  const Real squares = fma(f, f, g * g);
-  const auto proper = wanted && squares > Real(safe_square<Real>);
-  const Real inverse = select(proper, rsqrt(squares), Real(0));
-  length = squares * inverse;
-  return {fma(f, inverse, select(proper, Real(0), Real(1))), g * inverse};
-}
+/// A sweep rotates the column pairs (j, j + 1) for j in [first, last).
+struct Span {
+  int first;
+  int last;
+};
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -39,11 +39,11 @@ SHOAL_FN auto normalize(Tile& a) {
 
   const Result scaling{min(max(largest, Real(smallest)), Real(largest_unit)), largest < marker};
   if (!all(scaling.finite)) {
-    for_entries(a, [&](Value& x, int, int) { x = select(scaling.finite, x, Value(0)); });
+    transform(a, [&](Value x) { return select(scaling.finite, x, Value(0)); });
   }
   // Two factors, because their product may be out of range.
   const Real inverse = reciprocal(scaling.unit);
-  for_entries(a, [&](Value& x, int, int) { x = x * inverse * Real(Result::target); });
+  transform(a, [&](Value x) { return x * inverse * Real(Result::target); });
   return scaling;
 }
 

@@ -25,11 +25,12 @@ SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) 
     if (ruled.team.rank() == 0) work.row[j] = factor * phase(work.values[j]);
   });
   ruled.team.sync();
-  for_entries(other, [&](Value& x, int, int j) { x = x * work.row[j]; });
+  scale_columns(other, [&](int j) { return work.row[j]; });
 }
 
 /// A = U S V^H for an m x n matrix with m >= n. Every thread of the team must call it. `a` is
-/// overwritten; `v` (n x n) and `block` (m x any) are work space. Results go to the sink:
+/// overwritten; `v` (n x n) and `block` (m x any) are work space. Only Jacobi by pairs needs
+/// MaxRows, a bound on m. Results go to the sink:
 ///
 ///   status(code)
 ///   value(j, rank, s)              from one thread: column j has s, the rank-th largest value
@@ -39,21 +40,21 @@ SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) 
 ///
 /// The bias is NaN for a failed matrix. Otherwise it is zero, which clears the signs of zeros: they
 /// are the only trace that idle passes, run for a neighbour's sake, can leave.
-template <SvdMethod Method, class TileA, class TileV, class Block, class Value, class Sink>
+template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class Block, class Value, class Sink>
 SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
                   const SvdSettings& settings, Sink& sink) {
   using Real = RealOf<Value>;
   using Index = IndexOf<Value>;
-  constexpr bool jacobi = Method == SvdMethod::jacobi;
+  constexpr bool jacobi = Method != SvdMethod::bidiagonal;
   constexpr int default_max_sweeps = 100;
   const bool capped = settings.max_sweeps > 0;
 
   const auto scaling = normalize<jacobi ? jacobi_exponent<Value> : bidiagonal_exponent<Value>>(a);
   MaskOf<Value> converged;
   if constexpr (jacobi) {
-    converged = svd_jacobi(a, v, work, settings.vectors,
-                           capped ? settings.max_sweeps : default_max_sweeps,
-                           static_cast<ScalarOf<Value>>(settings.tolerance));
+    converged = svd_jacobi<Method, MaxRows>(a, v, work, settings.vectors,
+                           {capped ? settings.max_sweeps : default_max_sweeps,
+                           static_cast<ScalarOf<Value>>(settings.tolerance), a.rows});
   } else {
     converged = svd_bidiagonal(a, v, work, settings.vectors);
   }

@@ -21,10 +21,12 @@ SHOAL_FN void publish_row_reflector(Tile& a, int k, const SvdWork<Value>& work) 
   constexpr int team_size = Tile::Team::size;
   if (a.team.rank() != k % team_size) return;
   Real tail(0);
-  for_columns(a, k + 1, [&](int j) {
-    const Value x = conj(a.entry_in_slot(k / team_size, j));
-    work.row[j] = j > k ? x : Value(0);
-    tail = j > k + 1 ? add_square(tail, x) : tail;
+  for_panels(a, k + 1, [&](int start, auto width) {
+    const auto x = a.read_any(k / team_size, start, width);
+    repeat(width, [&](int c) {
+      work.row[start + c] = select(start + c > k, conj(x[c]), Value(0));
+      tail = select(start + c > k + 1, add_square(tail, x[c]), tail);
+    });
   });
   work.row[k] = Value(0);  // for a tile whose panels start earlier than this one's
   const Reflector<Value> reflector = make_reflector(work.row[k + 1], tail);
@@ -65,43 +67,54 @@ SHOAL_FN void bidiagonalize(TileA& a, TileV& v, const SvdWork<Value>& work, bool
   if (vectors) form_q(a, work.factors);
 }
 
+/// Sets the rotations in [first, last) to the identity.
+template <class Value>
+SHOAL_FN void clear_rotations(const SvdWork<Value>& work, int first, int last) {
+  const Rotation<RealOf<Value>> identity{1, 0};
+  SHOAL_ROLLED
+  for (int j = first; j < last; ++j) work.record(j, identity, identity);
+}
+
 /// A = U diag(work.values) V^H, with the values unsorted and of either sign. With `vectors`, U
 /// replaces A and V is set. Returns whether the iteration converged.
 template <class TileA, class TileV, class Value>
 SHOAL_FN MaskOf<Value> svd_bidiagonal(TileA& a, TileV& v, const SvdWork<Value>& work,
                                       bool vectors) {
   using Real = RealOf<Value>;
+  constexpr bool padded = TileA::pads_sweeps || TileV::pads_sweeps;
   auto& team = a.team;
   bidiagonalize(a, v, work, vectors);
+  team.sync_crew();
 
-  // The iteration is serial, so one thread runs it, and all apply its rotations to their rows.
-  const bool leads = team.rank() == 0;
-  BidiagonalQr<Real> qr(work.values, work.couplings);
-  if (leads) qr.start(a.columns());
-  for (bool busy = true; busy;) {
-    typename BidiagonalQr<Real>::Span span{0, 0};
-    if (leads) {
-      span = qr.sweep([&](int j, Rotation<Real> left, Rotation<Real> right) {
-        if (!vectors) return;
-        work.left[j] = left;
-        work.right[j] = right;
-      });
-    }
-    if constexpr (TileA::Team::size > 1) {
-      if (leads) {
-        work.span[0] = span.first;
-        work.span[1] = span.last;
+  // The iteration is serial, so one thread runs it, and the team applies its rotations.
+  const SvdWork<Value> client = work.of_team(team.client());
+  BidiagonalQr<Real> qr(client.values, client.couplings);
+  if (team.has_client()) qr.start(a.columns());
+  const auto record = [&](int j, Rotation<Real> left, Rotation<Real> right) {
+    if (vectors) client.record(j, left, right);
+  };
+  Span span{0, whole_panels(a.columns())};
+  while (true) {
+    if (team.has_client()) {
+      const Span stale = span;
+      span = qr.sweep(record);
+      if (padded && vectors) {
+        clear_rotations(client, stale.first, min(stale.last, span.first));
+        clear_rotations(client, max(stale.first, span.last), stale.last);
       }
-      team.sync();
-      span = {work.span[0], work.span[1]};
+      *client.span = span;
     }
-    if (vectors) {
-      a.sweep(span.first, span.last, work.left);
-      v.sweep(span.first, span.last, work.right);
-    }
-    busy = team.any(span.first < span.last);
+    const bool busy = team.has_client() && span.first < span.last;
+    if (!(vectors ? team.any_in_crew(busy) : busy)) break;
+    if (!vectors) continue;
+    const Span own = *work.span;
+    a.sweep(own.first, own.last, work.left);
+    v.sweep(own.first, own.last, work.right);
+    team.sync_crew();
   }
-  return combined(team, select(qr.converged(), Real(0), Real(1)), Maximum{}) == Real(0);
+  if (team.has_client()) client.couplings[0] = select(qr.converged(), Real(0), Real(1));
+  team.sync_crew();
+  return work.couplings[0] == Real(0);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

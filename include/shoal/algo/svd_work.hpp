@@ -4,46 +4,57 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-enum class SvdMethod : int { bidiagonal, jacobi };
+enum class SvdMethod : int { bidiagonal, jacobi_by_rows, jacobi_by_pairs };
 
-SHOAL_FN constexpr int padded_to_16_bytes(int count, int item_bytes) {
-  const int unit = item_bytes < 16 ? 16 / item_bytes : 1;
-  return (count + unit - 1) / unit * unit;
-}
+/// Vectors hold whole panels, which also keeps them aligned for wide loads.
+SHOAL_FN constexpr int whole_panels(int n) { return (n + 3) / 4 * 4; }
 
-SHOAL_FN constexpr int svd_work_reals(int n, int real_bytes, bool is_complex) {
-  return (is_complex ? 10 : 8) * padded_to_16_bytes(n, real_bytes) + 4;
-}
+SHOAL_FN constexpr int svd_work_reals(int n) { return 6 * whole_panels(n) + 4; }
+
+template <class Real>
+struct RotationList {
+  Real* pairs;
+  SHOAL_FN Rotation<Real> operator[](int j) const { return {pairs[2 * j], pairs[2 * j + 1]}; }
+  SHOAL_FN void set(int j, Rotation<Real> rotation) const {
+    pairs[2 * j] = rotation.c;
+    pairs[2 * j + 1] = rotation.s;
+  }
+};
 
 /// The vectors that a team shares during the SVD of a matrix with n columns.
 template <class Value>
 struct SvdWork {
   using Real = RealOf<Value>;
 
+  int n;
+  int team_stride;        // the reals from one team's storage to the next one's
   Real* values;           // the diagonal, and in the end the singular values
   Real* couplings;        // the superdiagonal, or Jacobi's sines
   Value* row;             // a reflector's vector, Jacobi's cosines, or a factor for each column
   Value* factors;         // the reflectors' factors, or Jacobi's dot products
-  Rotation<Real>* left;   // the rotations of one QR sweep,
-  Rotation<Real>* right;  // for U and for V
-  int* span;              // the columns that they touch
+  RotationList<Real> left;   // the rotations of one QR sweep, for U and for V, in the memory of
+  RotationList<Real> right;  // `row` and `factors`
+  Span* span;             // the columns that they touch
 
-  /// Lays the vectors out in `storage`, which holds reals(n) values.
-  SHOAL_FN SvdWork(Real* storage, int n)
-      : values(storage),
-        couplings(values + padded(n)),
-        row(reinterpret_cast<Value*>(couplings + padded(n))),
-        factors(row + padded(n)),
-        left(reinterpret_cast<Rotation<Real>*>(factors + padded(n))),
-        right(left + padded(n)),
-        span(reinterpret_cast<int*>(right + padded(n))) {}
+  /// Lays the vectors out in `storage`, which holds svd_work_reals(columns) values.
+  SHOAL_FN SvdWork(Real* storage, int columns, int stride = 0)
+      : n(columns),
+        team_stride(stride),
+        values(storage),
+        couplings(values + whole_panels(n)),
+        row(reinterpret_cast<Value*>(couplings + whole_panels(n))),
+        factors(row + whole_panels(n)),
+        left{values + 2 * whole_panels(n)},
+        right{values + 4 * whole_panels(n)},
+        span(reinterpret_cast<Span*>(values + 6 * whole_panels(n))) {}
 
-  SHOAL_FN static constexpr int reals(int n) {
-    return svd_work_reals(n, sizeof(Real), !RealValue<Value>);
+  SHOAL_FN void record(int j, Rotation<Real> for_u, Rotation<Real> for_v) const {
+    left.set(j, for_u);
+    right.set(j, for_v);
   }
 
- private:
-  SHOAL_FN static constexpr int padded(int n) { return padded_to_16_bytes(n, sizeof(Real)); }
+  /// The vectors of the team that is `distance` teams further on.
+  SHOAL_FN SvdWork of_team(int distance) const { return {values + distance * team_stride, n, team_stride}; }
 };
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -87,7 +87,7 @@ SHOAL_FN int highest(int index) { return index; }
 SHOAL_FN int max(int x, int y) { return x > y ? x : y; }
 SHOAL_FN int min(int x, int y) { return x < y ? x : y; }
 
-// rsqrt and reciprocal are good to an ulp for normal arguments with normal results. max and min
+// rsqrt and reciprocal are good to an ulp for normal arguments with normal results, and the rough ones to 20 bits. max and min
 // may return either argument if one is NaN.
 #ifdef __CUDA_ARCH__
 SHOAL_FN float fma(float x, float y, float z) { return ::fmaf(x, y, z); }
@@ -97,29 +97,39 @@ SHOAL_FN double abs(double x) { return ::fabs(x); }
 SHOAL_FN float max(float x, float y) { return ::fmaxf(x, y); }
 SHOAL_FN float min(float x, float y) { return ::fminf(x, y); }
 
-// The hardware's estimates, refined here: CUDA's own versions branch to handle denormals.
-SHOAL_FN float rsqrt(float x) {
-  float guess;
-  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
-  return fma(0.5F * guess, fma(-x * guess, guess, 1.0F), guess);
+SHOAL_FN float rough_rsqrt(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+SHOAL_FN double rough_rsqrt(double x) {
+  asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+SHOAL_FN float rough_reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+SHOAL_FN double rough_reciprocal(double x) {
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
 }
 
+// Refined here, because CUDA's own versions branch to handle denormals.
+SHOAL_FN float rsqrt(float x) {
+  const float guess = rough_rsqrt(x);
+  return fma(0.5F * guess, fma(-x * guess, guess, 1.0F), guess);
+}
 SHOAL_FN double rsqrt(double x) {
-  double guess;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double guess = rough_rsqrt(x);
   const double error = fma(-x * guess, guess, 1.0);
   return fma(guess * error, fma(error, 0.375, 0.5), guess);
 }
-
 SHOAL_FN float reciprocal(float x) {
-  float guess;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+  const float guess = rough_reciprocal(x);
   return fma(guess, fma(-x, guess, 1.0F), guess);
 }
-
 SHOAL_FN double reciprocal(double x) {
-  double guess;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double guess = rough_reciprocal(x);
   const double error = fma(-x, guess, 1.0);
   return fma(guess, fma(error, error, error), guess);
 }
@@ -139,6 +149,14 @@ SHOAL_FN float rsqrt(float x) { return 1 / __builtin_sqrtf(x); }
 SHOAL_FN double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 SHOAL_FN float reciprocal(float x) { return 1 / x; }
 SHOAL_FN double reciprocal(double x) { return 1 / x; }
+template <class Scalar>
+SHOAL_FN Scalar rough_rsqrt(Scalar x) {
+  return rsqrt(x);
+}
+template <class Scalar>
+SHOAL_FN Scalar rough_reciprocal(Scalar x) {
+  return reciprocal(x);
+}
 #endif
 SHOAL_FN double max(double x, double y) { return x > y ? x : y; }
 SHOAL_FN double min(double x, double y) { return x < y ? x : y; }

@@ -1,16 +1,26 @@
-// Loops over an extent, which is either an int or a Fixed<N>. Loops over a Fixed<N> unroll, so
-// arrays that they index can stay in registers.
+// Loops over an extent, which is an int, a Fixed<N> or a Rolled<N>.
 #pragma once
 
 #include "shoal/core/config.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
+/// Loops over it unroll, so arrays that they index can stay in registers.
 template <int N>
 struct Fixed {
   static constexpr int value = N;
   SHOAL_FN constexpr operator int() const { return N; }
 };
+
+/// Loops over it stay rolled, but their chunks are aligned, so they can use wide loads.
+template <int N>
+struct Rolled {
+  static constexpr int value = N;
+  SHOAL_FN constexpr operator int() const { return N; }
+};
+
+template <class Extent>
+concept Known = requires { Extent::value; };
 
 template <class Extent>
 inline constexpr bool is_fixed = false;
@@ -31,13 +41,26 @@ SHOAL_FN void repeat(int count, Body body) {
 }
 
 /// Calls body(start, Fixed<width>) on chunks of at most Width that cover [from, count). With a
-/// fixed count, chunks start at multiples of Width, so the first one may begin before `from`.
+/// known count, chunks start at multiples of Width, so the first one may begin before `from`.
 template <int Width, int N, class Body>
 SHOAL_FN void for_chunks(int from, Fixed<N> /*count*/, Body body) {
   if constexpr (N >= Width) {
     SHOAL_UNROLL
     for (int start = 0; start + Width <= N; start += Width) {
       if (from < start + Width) body(start, Fixed<Width>{});
+    }
+  }
+  if constexpr (N % Width != 0) {
+    if (from < N) body(N - N % Width, Fixed<N % Width>{});
+  }
+}
+
+template <int Width, int N, class Body>
+SHOAL_FN void for_chunks(int from, Rolled<N> /*count*/, Body body) {
+  if constexpr (N >= Width) {
+    SHOAL_ROLLED
+    for (unsigned chunk = static_cast<unsigned>(from) / Width; chunk < N / Width; ++chunk) {
+      body(static_cast<int>(chunk * Width), Fixed<Width>{});
     }
   }
   if constexpr (N % Width != 0) {
@@ -69,11 +92,23 @@ struct Array {
   SHOAL_FN const T& operator[](int i) const { return items[i]; }
 };
 
+/// An array that one aligned access, or a few, can move.
+template <class T, int N>
+struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Packet {
+  T items[N];
+};
+
+/// The array whose i-th item is item_at(i).
+template <int N, class ItemAt>
+SHOAL_FN auto generate(Fixed<N> count, ItemAt item_at) {
+  Array<decltype(item_at(0)), N> result;
+  repeat(count, [&](int i) { result[i] = item_at(i); });
+  return result;
+}
+
 template <class T, int N>
 SHOAL_FN Array<T, N> filled(Fixed<N> count, const T& value) {
-  Array<T, N> result;
-  repeat(count, [&](int i) { result[i] = value; });
-  return result;
+  return generate(count, [&](int) { return value; });
 }
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -13,6 +13,7 @@ struct RegisterTile {
   using Team = TeamType;
   static constexpr bool unrolled = Unrolled;
   static constexpr int panel = Unrolled ? 1 : 4;
+  static constexpr bool pads_sweeps = panel > 1;
   static constexpr int group = Unrolled ? 1 : Slots;
 
   Team& team;
@@ -26,10 +27,23 @@ struct RegisterTile {
   SHOAL_FN static int first_slot(int row) { return Unrolled ? row / Team::size : 0; }
   SHOAL_FN Value& operator()(int slot, int j) { return entries[slot][j]; }
 
-  SHOAL_FN Value entry_in_slot(int slot, int j) const {
-    Value x = entries[0][j];
-    repeat(slots(), [&](int s) { x = select(s == slot, entries[s][j], x); });
-    return x;
+  template <int N>
+  SHOAL_FN Array<Value, N> read(int slot, int start, Fixed<N> width) const {
+    return generate(width, [&](int c) { return entries[slot][start + c]; });
+  }
+
+  template <int N>
+  SHOAL_FN void write(int slot, int start, const Array<Value, N>& values) {
+    repeat(Fixed<N>{}, [&](int c) { entries[slot][start + c] = values[c]; });
+  }
+
+  template <int N>
+  SHOAL_FN Array<Value, N> read_any(int slot, int start, Fixed<N> width) const {
+    return generate(width, [&](int c) {
+      Value x = entries[0][start + c];
+      repeat(slots(), [&](int s) { x = select(s == slot, entries[s][start + c], x); });
+      return x;
+    });
   }
 
   SHOAL_FN Array<Value, Slots> column(int k) {
@@ -46,12 +60,11 @@ struct RegisterTile {
     });
   }
 
-  /// Whole panels run without a branch, padded with identities.
-  template <class Op>
-  SHOAL_FN void sweep(int first, int last, const Op* ops) {
+  template <class Ops>
+  SHOAL_FN void sweep(int first, int last, Ops ops) {
     near(first, last, [&](int j) {
       if (j + 1 >= Columns) return;
-      const Op op = ops[j].or_identity(Unrolled || (first <= j && j < last));
+      const auto op = ops[j];
       repeat(slots(), [&](int s) { op(entries[s][j], entries[s][j + 1]); });
     });
   }

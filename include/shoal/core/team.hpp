@@ -5,6 +5,19 @@
 //   combine(items, op)  reduces each item over the team; every thread gets the same bits
 //   any(mask)           syncs, and says whether the mask is true in some lane of some thread
 //
+// A team of several threads is made of groups that can read each other's registers:
+//
+//   lanes                    the threads in a group
+//   from_lane(value, lane)   the value that the group's thread `lane` passes
+//   sum_across_lanes(value)  the sum over the threads that have this lane in their group
+//
+// Serial work would leave most of a team idle, so the teams of a crew pool theirs: neighbouring
+// threads each do it for one team, their client.
+//
+//   has_client()        whether this thread does such work
+//   client()            the client's index, less that of this thread's own team
+//   sync_crew(), any_in_crew(mask)
+//
 // Every thread must reach each of these calls. Teams that run in lockstep share the answer of
 // `any`, as the lanes of a pack do, so work done under it must not change a matrix that had no need
 // of it.
@@ -29,6 +42,11 @@ struct Solo {
     using shoal::any;
     return any(mask);
   }
+
+  SHOAL_FN static bool has_client() { return true; }
+  SHOAL_FN static int client() { return 0; }
+  SHOAL_FN static void sync_crew() {}
+  SHOAL_FN static bool any_in_crew(bool mask) { return mask; }
 };
 
 struct Sum {

@@ -5,12 +5,15 @@
 // RegisterTile and MemoryTile offer the same members:
 //
 //   tile(slot, j)               an entry; slot and j must come from the loops below
-//   entry_in_slot(slot, j)      a copy of an entry, for any slot
+//   read(slot, start, width), write(slot, start, values)
+//                               the same for the entries of a panel, all at once
+//   read_any(slot, start, width)  read, for any slot
 //   slots(), columns()          extents
 //   first_slot(row)             a slot before which all rows are above `row`
 //   column(k), set_column(k, c) column k by slot, for any k; changes count only once they are set
 //   sweep(first, last, ops)     applies ops[j] to the entries (j, j + 1) of each row, for j from
 //                               first to last - 1 in turn
+//   pads_sweeps                 whether sweep also applies other ops, which must then be identities
 //   panel, group                how many columns, and slots, to work on at once
 //   unrolled                    whether an algorithm's outer loop over columns should unroll
 #pragma once
@@ -43,19 +46,55 @@ SHOAL_FN void for_panels(const Tile& tile, int from, Body body) {
   for_chunks<Tile::panel>(from, tile.columns(), body);
 }
 
-/// Calls body(j) for the same columns as for_panels.
-template <class Tile, class Body>
-SHOAL_FN void for_columns(const Tile& tile, int from, Body body) {
-  for_panels(tile, from,
-             [&](int start, auto width) { repeat(width, [&](int c) { body(start + c); }); });
+/// Replaces each entry x of one slot of a panel with change(x, c), where c counts from `start`.
+template <class Tile, class Width, class Change>
+SHOAL_FN void update(Tile& tile, int slot, int start, Width width, Change change) {
+  const auto old = tile.read(slot, start, width);
+  tile.write(slot, start, generate(width, [&](int c) { return change(old[c], c); }));
 }
 
-/// Calls body(entry, row, column) for each entry that this thread holds.
+/// Calls body(slot, start, width) for each panel of each slot.
 template <class Tile, class Body>
-SHOAL_FN void for_entries(Tile& tile, Body body) {
+SHOAL_FN void for_strips(const Tile& tile, Body body) {
   for_groups(tile, 0, [&](int slot, auto count) {
-    repeat(tile.columns(), [&](int j) {
-      repeat(count, [&](int g) { body(tile(slot + g, j), row_of(tile, slot + g), j); });
+    for_panels(tile, 0, [&](int start, auto width) {
+      repeat(count, [&](int g) { body(slot + g, start, width); });
+    });
+  });
+}
+
+/// Calls visit(entry, row, column) for each entry that this thread holds.
+template <class Tile, class Visit>
+SHOAL_FN void for_entries(const Tile& tile, Visit visit) {
+  for_strips(tile, [&](int slot, int start, auto width) {
+    const auto x = tile.read(slot, start, width);
+    repeat(width, [&](int c) { visit(x[c], row_of(tile, slot), start + c); });
+  });
+}
+
+/// Sets each entry that this thread holds to entry_at(row, column).
+template <class Tile, class EntryAt>
+SHOAL_FN void assign(Tile& tile, EntryAt entry_at) {
+  for_strips(tile, [&](int slot, int start, auto width) {
+    tile.write(slot, start, generate(width, [&](int c) { return entry_at(row_of(tile, slot), start + c); }));
+  });
+}
+
+/// Replaces each entry x that this thread holds with change(x).
+template <class Tile, class Change>
+SHOAL_FN void transform(Tile& tile, Change change) {
+  for_strips(tile, [&](int slot, int start, auto width) {
+    update(tile, slot, start, width, [&](auto x, int) { return change(x); });
+  });
+}
+
+/// Multiplies each column j by factor(j).
+template <class Tile, class Factor>
+SHOAL_FN void scale_columns(Tile& tile, Factor factor) {
+  for_panels(tile, 0, [&](int start, auto width) {
+    const auto factors = generate(width, [&](int c) { return factor(start + c); });
+    for_slots(tile, 0, [&](int slot) {
+      update(tile, slot, start, width, [&](auto x, int c) { return x * factors[c]; });
     });
   });
 }
@@ -72,15 +111,13 @@ SHOAL_FN void for_steps(const Tile& tile, Body body) {
   }
 }
 
-/// N sums over the rows from `from` on (as for_slots) of the whole team, where add(sum, slot, c)
-/// returns sum plus one term of the c-th. Long sums are blocked, to keep their error small.
+/// N sums over the rows from `from` on (as for_slots) of the whole team, where add(sums, slot)
+/// adds one row's terms. Long sums are blocked, to keep their error small.
 template <class T, class Tile, int N, class Add>
 SHOAL_FN Array<T, N> column_sums(Tile& tile, int from, Fixed<N> count, Add add) {
   const auto sum_slots = [&](int first, auto last) {
     auto sums = filled(count, T(0));
-    for_chunks<1>(first, last, [&](int slot, auto) {
-      repeat(count, [&](int c) { sums[c] = add(sums[c], slot, c); });
-    });
+    for_chunks<1>(first, last, [&](int slot, auto) { add(sums, slot); });
     return sums;
   };
   Array<T, N> total;
@@ -98,11 +135,20 @@ SHOAL_FN Array<T, N> column_sums(Tile& tile, int from, Fixed<N> count, Add add) 
   return total;
 }
 
+/// The dot products w^H a_j with the columns of a panel, where w, given by slot, is zero above `from`.
+template <class Tile, class Column, class Width>
+SHOAL_FN auto panel_dots(Tile& a, const Column& w, int from, int start, Width width) {
+  return column_sums<typename Tile::Value>(a, from, width, [&](auto& sums, int slot) {
+    const auto x = a.read(slot, start, width);
+    repeat(width, [&](int c) { sums[c] = fma(conj(w[slot]), x[c], sums[c]); });
+  });
+}
+
 template <class Tile>
 SHOAL_FN void set_identity(Tile& tile, int first_column = 0) {
   using Value = typename Tile::Value;
-  for_entries(tile, [&](Value& x, int i, int j) {
-    x = i == first_column + j && i < tile.rows ? Value(1) : Value(0);
+  assign(tile, [&](int i, int j) {
+    return i == first_column + j && i < tile.rows ? Value(1) : Value(0);
   });
 }
 

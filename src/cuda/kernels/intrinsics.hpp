@@ -21,6 +21,8 @@ template <class T>
 SHOAL_FN T exchange(T value, int distance) {
   return __shfl_xor_sync(~0U, value, distance);
 }
+
+SHOAL_FN void assume(bool fact) { __builtin_assume(fact); }
 #else
 unsigned thread_index();
 unsigned block_index();
@@ -31,6 +33,7 @@ bool any_in_block(bool vote);
 int exchange(int value, int distance);
 float exchange(float value, int distance);
 double exchange(double value, int distance);
+void assume(bool fact);
 #endif
 
 }  // namespace shoal::cuda

@@ -8,9 +8,25 @@ namespace shoal::cuda {
 
 enum class Place : int { registers, shared, workspace };
 
-/// The class of an operand's strides: which index should vary fastest across threads, and whether
-/// the strides follow from the shape. The last three accept any strides.
-enum class Layout : int { dense_rows, dense_columns, rows, columns, batch_last };
+/// Which index should vary fastest across threads: along rows, down columns, or across matrices.
+enum class Order : int { rows, columns, batch };
+
+/// The class of an operand's strides.
+struct Layout {
+  Order order;
+  int dense;  // the strides follow from the shape; otherwise they may be anything
+  int width;  // how many entries one aligned access moves
+};
+
+/// A tile in memory with up to this many slots pads its rows, and keeps a column in registers.
+inline constexpr int most_fixed_slots = 8;
+
+/// The slots of each thread's tile, or 0 if each thread just counts its rows at run time.
+SHOAL_FN constexpr int slots_for(Place place, int max_rows, int team) {
+  const int slots = (max_rows + team - 1) / team;
+  const bool pads = place == Place::shared && max_rows >= team && slots <= most_fixed_slots;
+  return place == Place::registers || pads ? slots : 0;
+}
 
 /// Where one operand of each of a block's matrices lies while it is worked on or passed through.
 struct StageShape {
@@ -33,19 +49,20 @@ struct Allocator {
     return start;
   }
 
-  /// In shared memory, the threads of a warp each take a row without bank conflicts. In the
-  /// workspace, their accesses coalesce. A tile in registers passes through shared memory.
+  /// In shared memory, the threads of a warp each take a row without bank conflicts: an entry at a
+  /// time for a tile in registers, which only passes through, and 16 bytes at a time for a tile
+  /// that stays. In the workspace, their accesses coalesce.
   SHOAL_FN constexpr StageShape stage(Place place, int matrices, int team, Offset rows, int columns,
                                       int item_bytes) {
-    if (place == Place::workspace) {
-      return {place, take(place, rows * columns * item_bytes), 0, 1, rows};
-    }
-    const int pitch = team == 1 ? columns : columns | 1;
-    const int banks = 128 / item_bytes;
+    const int padded = (columns + 3) / 4 * 4;
+    if (place == Place::workspace) return {place, take(place, rows * padded * item_bytes), 0, 1, rows};
+    const int unit = place == Place::shared ? 16 / item_bytes : 1;
+    const int pitch = place == Place::shared ? (padded / unit | 1) : (team == 1 ? columns : columns | 1);
+    const int banks = 128 / (unit * item_bytes);
     Offset size = rows * pitch;
     if (team == 1) size |= 1;
     if (team > 1 && team < banks) size += ((Offset{team} * pitch - size) % banks + banks) % banks;
-    return {Place::shared, take(Place::shared, matrices * size * item_bytes), size, pitch, 1};
+    return {Place::shared, take(Place::shared, matrices * size * unit * item_bytes), size * unit, pitch * unit, 1};
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "cuda/kernels/intrinsics.hpp"
 #include "cuda/kernels/plan.hpp"
+#include "cuda/kernels/walk.hpp"
 #include "shoal/core/complex.hpp"
 #include "shoal/core/loops.hpp"
 
@@ -44,14 +45,6 @@ struct BlockMemory {
   }
 };
 
-/// The rows of an operand. Threads are laid out over `bound`, which is Fixed wherever it can be,
-/// since that turns divisions into multiplications.
-template <class Bound>
-struct Rows {
-  Bound bound;
-  int count;
-};
-
 template <int Threads, int Matrices>
 class Mover {
  public:
@@ -70,119 +63,105 @@ class Mover {
 
   SHOAL_FN static void sync() { Threads == warp_size ? sync_warp() : sync_block(); }
 
-  /// Fills the stage, with zeros for matrices past the end of the batch, and syncs.
-  template <Layout L, int Columns, class Value, class Index, class Bound>
+  /// Fills the stage, with zeros for matrices past the end of the batch, and syncs. Aligned says that its rows are aligned to 16 bytes.
+  template <Layout L, int Columns, bool Aligned, class Value, class Index, class Bound>
   SHOAL_FN void load(const Operand& operand, Rows<Bound> rows, Stage<Value, Index> stage) const {
+    using Entry = Walk<L, Matrices, Columns, Bound>;
     if (prepare<L>(operand)) sync();
-    for_batches<L, Columns>(rows, [&](auto count, auto entry_at) {
-      auto values = filled(count, Value(0));  // all of the loads are in flight before any store
-      repeat(count, [&](int k) {
+    for_batches<Entry>(rows, [&](auto count, auto entry_at) {
+      Array<Packet<Value, L.width>, decltype(count)::value> packets{};
+      repeat(count, [&](int k) {  // all of the loads are in flight before the first store
         const Entry entry = entry_at(k);
-        if (entry.exists && is_live(entry.matrix)) {
-          values[k] = *address<L, Columns, Value>(operand, rows.count, entry, entry.column);
-        }
+        if (entry.exists() && entry.matrix_is_below(live_)) packets[k] = *address<Value>(operand, entry);
       });
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
-        if (entry.exists) stage(entry.matrix, entry.row, entry.column) = values[k];
+        if (!entry.exists()) return;
+        Value* const first = stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        if constexpr (Aligned && L.order == Order::rows) {
+          *reinterpret_cast<Packet<Value, L.width>*>(first) = packets[k];
+        } else {
+          const Index step = L.order == Order::rows ? stage.column_stride : stage.row_stride;
+          repeat(Fixed<L.width>{}, [&](int w) { first[w * step] = packets[k].items[w]; });
+        }
       });
     });
     sync();
   }
 
-  /// Syncs, and stores column j of each matrix as column destination(matrix, j), unless that is
-  /// negative. The caller syncs before it writes to the stage or stores again.
-  template <Layout L, int Columns, bool Conjugate, class Value, class Index, class Bound,
-            class Destination>
-  SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, Stage<Value, Index> stage,
-                      Destination destination) const {
+  /// Syncs, and stores the first `columns` columns, taking column j of each matrix from the stage's
+  /// column j + shift(matrix, j). The caller syncs before it writes to the stage or stores again.
+  template <Layout L, int Columns, bool Conjugate, class Value, class Index, class Bound, class Shift>
+  SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns, Stage<Value, Index> stage,
+                      Shift shift) const {
+    using Entry = Walk<L, Matrices, Columns, Bound>;
     prepare<L>(operand);
     sync();
-    for_batches<L, Columns>(rows, [&](auto count, auto entry_at) {
+    for_batches<Entry>(rows, [&](auto count, auto entry_at) {
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
-        if (!entry.exists) return;
-        const Value value = stage(entry.matrix, entry.row, entry.column);
-        const int column = destination(entry.matrix, entry.column);
-        if (is_live(entry.matrix) && column >= 0) {
-          *address<L, Columns, Value>(operand, rows.count, entry, column) = Conjugate ? conj(value) : value;
+        if (!entry.exists()) return;
+        const Value* const first = stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        Packet<Value, L.width> packet;
+        repeat(Fixed<L.width>{}, [&](int w) {
+          const int across = L.order == Order::rows ? w : 0;
+          const Value x = first[(w - across) * stage.row_stride +
+                                (across + shift(entry.matrix(), entry.column() + across)) * stage.column_stride];
+          packet.items[w] = Conjugate ? conj(x) : x;
+        });
+        if (entry.matrix_is_below(live_) && (columns == Columns || entry.column() < columns)) {
+          *address<Value>(operand, entry) = packet;
         }
       });
     });
   }
 
  private:
-  struct Entry {
-    int matrix;
-    int row;
-    int column;
-    bool exists;
-  };
-
-  SHOAL_FN static constexpr bool is_dense(Layout layout) { return layout <= Layout::dense_columns; }
-
   template <Layout L>
   SHOAL_FN bool prepare(const Operand& operand) const {
-    if constexpr (!is_dense(L)) {
+    if constexpr (L.dense == 0) {
       const auto matrix = static_cast<int>(thread_index());
       if (matrix < Matrices) offsets_[matrix] = offset(operand, matrix);
     }
-    return !is_dense(L);
+    return L.dense == 0;
   }
 
-  template <Layout L, int Columns, class Value>
-  SHOAL_FN Value* address(const Operand& operand, int rows, Entry entry, int column) const {
-    auto* const data = static_cast<Value*>(operand.data);
-    if constexpr (L == Layout::dense_rows) {
-      return data + first_ * rows * Columns + unsigned((entry.matrix * rows + entry.row) * Columns + column);
-    } else if constexpr (L == Layout::dense_columns) {
-      return data + first_ * rows * Columns + unsigned((entry.matrix * Columns + column) * rows + entry.row);
+  template <class Value, Layout L, int Columns, class Bound>
+  SHOAL_FN auto* address(const Operand& operand, const Walk<L, Matrices, Columns, Bound>& entry) const {
+    auto* data = static_cast<Value*>(operand.data);
+    if constexpr (L.dense != 0) {
+      const unsigned rows = entry.rows.count;
+      const bool by_rows = L.order == Order::rows;
+      data += first_ * rows * Columns;
+      data += entry.dot(rows * Columns, by_rows ? unsigned{Columns} : 1U, by_rows ? 1U : rows);
     } else {
-      return data + offsets_[entry.matrix] + entry.row * operand.row_stride + column * operand.column_stride;
+      data += offsets_[entry.matrix()] + entry.dot(Offset{0}, operand.row_stride, operand.column_stride);
     }
+    return reinterpret_cast<Packet<Value, L.width>*>(data);
   }
 
-  /// Calls body(count, entry_at) until this thread has been given its share of the entries.
-  template <Layout L, int Columns, class Bound, class Body>
+  /// Calls body(count, entry_at) until this thread has been given its share of the packets.
+  template <class Entry, class Bound, class Body>
   SHOAL_FN static void for_batches(Rows<Bound> rows, Body body) {
-    const auto run = [&](auto total, auto count) {
-      using Unsigned = decltype(total);
-      const auto bound = static_cast<Unsigned>(static_cast<int>(rows.bound));
+    if constexpr (Entry::columns > 0) {
+      using Unsigned = typename Entry::Unsigned;
+      const Unsigned packets = Entry::size(rows.bound) / Entry::width;
+      constexpr int count = [] {
+        if constexpr (is_fixed<Bound>) {
+          constexpr int most = Entry::width > 1 ? 4 : 9;
+          constexpr int share = (Entry::size(Bound{}) / Entry::width + Threads - 1) / Threads;
+          constexpr int batches = (share + most - 1) / most;
+          return (share + batches - 1) / batches;
+        }
+        return 4;
+      }();
       SHOAL_ROLLED
-      for (Unsigned start = 0; start < total; start += count * Threads) {
-        body(count, [&](int k) {
-          Unsigned index = start + k * Threads + thread_index();
-          const bool inside = total % (count * Threads) == 0 || index < total;
-          const auto next = [&](Unsigned extent) {
-            const auto digit = static_cast<int>(index % extent);
-            index /= extent;
-            return digit;
-          };
-          Entry entry{};
-          if (L == Layout::batch_last) entry.matrix = next(Matrices);
-          if (L == Layout::dense_columns || L == Layout::columns) {
-            entry.row = next(bound);
-            entry.column = Matrices == 1 ? static_cast<int>(index) : next(Columns);
-          } else {
-            entry.column = next(Columns);
-            entry.row = Matrices == 1 ? static_cast<int>(index) : next(bound);
-          }
-          if (L != Layout::batch_last && Matrices > 1) entry.matrix = static_cast<int>(index);
-          entry.exists = inside && entry.row < rows.count;
-          return entry;
+      for (Unsigned start = 0; start < packets; start += count * Threads) {
+        body(Fixed<count>{}, [&](int k) {
+          const Unsigned packet = start + k * Threads + thread_index();
+          return Entry{rows, packet * Entry::width, packets % (count * Threads) == 0 || packet < packets};
         });
       }
-    };
-    constexpr int most = 16;
-    if constexpr (Columns == 0) {
-      return;
-    } else if constexpr (is_fixed<Bound>) {
-      constexpr unsigned total = Matrices * Bound::value * Columns;
-      constexpr int share = (total + Threads - 1) / Threads;
-      constexpr int batches = (share + most - 1) / most;
-      run(total, Fixed<(share + batches - 1) / batches>{});
-    } else {
-      run(static_cast<unsigned long long>(rows.bound) * Matrices * Columns, Fixed<4>{});
     }
   }
 

@@ -35,7 +35,7 @@ class SvdBlock {
  public:
   SHOAL_FN SvdBlock(const SvdProblem& problem, Offset first, BlockMemory memory)
       : problem_(problem),
-        rows_(Plan.rows > 0 ? Plan.rows : problem.rows),
+        rows_(Plan.exact != 0 ? Plan.max_rows : problem.rows),
         matrix_(matrices == 1 ? 0 : static_cast<int>(thread_index() / team_size)),
         at_(layout(rows_)),
         memory_{memory.shared, memory.workspace + block_index() * at_.used.workspace_bytes},
@@ -43,22 +43,24 @@ class SvdBlock {
                memory_.at<Offset>(Place::shared, at_.offsets)) {}
 
   SHOAL_FN void run() {
-    auto team = make_team<team_size>(memory_.at<char>(Place::shared, at_.partials));
+    assume(thread_index() < Plan.route.threads);
+    auto team = make_team<team_size, Plan.route.threads, sizeof(Value)>(memory_.at<char>(Place::shared, at_.partials));
     const auto a_stage = memory_.stage<Value, a_place>(at_.a);
-    auto a = make_tile<a_place, Plan.slots, n, unrolled>(team, rows_, a_stage, matrix_);
+    auto a = make_tile<a_place, Plan.a_slots(), n, unrolled>(team, rows_, a_stage, matrix_);
     auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
-    auto block = make_tile<a_place, Plan.slots, block_columns, unrolled>(
+    auto block = make_tile<a_place, Plan.a_slots(), block_columns, unrolled>(
         team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
-    Array<Real, work_place == Place::registers ? SvdWork<Value>::reals(n) : 1> own_work;
+    Array<Real, work_place == Place::registers ? svd_work_reals(n) : 1> own_work;
     Real* const work = work_place == Place::registers
                            ? own_work.items
                            : memory_.at<Real>(work_place, at_.work + matrix_ * static_cast<int>(at_.work_stride));
 
-    mover_.template load<Plan.a_layout, n>(problem_.a, rows(), a_stage);
+    mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(), a_stage);
     fill_tile(a, a_stage, matrix_);
+    if (Plan.vectors != 0) clear_padding(v);
     const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0, Plan.transposed != 0,
                                problem_.max_sweeps, problem_.tolerance};
-    svd<Plan.route.method>(a, v, block, SvdWork<Value>(work, n), settings, *this);
+    svd<Plan.route.method, Plan.max_rows>(a, v, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))), settings, *this);
   }
 
   SHOAL_FN void status(int code) const {
@@ -68,14 +70,17 @@ class SvdBlock {
   }
 
   SHOAL_FN void value(int j, int rank, Real s) const {
-    ranks()(matrix_, 0, j) = rank;
+    if constexpr (Plan.vectors != 0) {
+      if (a_place == Place::registers || v_place == Place::registers) table(at_.ranks)(matrix_, 0, j) = rank;
+      if (a_place != Place::registers || v_place != Place::registers) table(at_.shifts)(matrix_, 0, rank) = j - rank;
+    }
     memory_.stage<Real, work_place>(at_.values)(matrix_, 0, rank) = s;
   }
 
   SHOAL_FN void values_done() const {
     mover_.template store<Plan.values_layout, n, false>(
-        problem_.values, Rows<Fixed<1>>{{}, 1}, memory_.stage<Real, work_place>(at_.values),
-        [](int, int j) { return j; });
+        problem_.values, Rows<Fixed<1>>{{}, 1}, n, memory_.stage<Real, work_place>(at_.values),
+        [](int, int) { return 0; });
   }
 
   template <class Tile>
@@ -88,6 +93,7 @@ class SvdBlock {
   SHOAL_FN void right(Tile& v, Real bias) const {
     store_sorted<Plan.right_layout, Plan.conjugate_right != 0>(
         problem_.right, Rows<Fixed<n>>{{}, n}, v, memory_.stage<Value, v_place>(at_.v), bias);
+    if (Plan.block_columns > 0) mover_.sync();  // the tables are about to be overwritten
   }
 
   template <class Tile>
@@ -95,9 +101,11 @@ class SvdBlock {
     if constexpr (Plan.block_columns > 0) {
       const auto stage = memory_.stage<Value, a_place>(at_.block);
       mover_.sync();
-      for_entries(block, [&](Value& x, int i, int j) { stage(matrix_, i, j) = biased(x, bias); });
+      for_entries(block, [&](Value x, int i, int j) { stage(matrix_, i, j) = biased(x, bias); });
+      Operand part = problem_.left;
+      part.data = static_cast<Value*>(part.data) + first * part.column_stride;
       mover_.template store<Plan.left_layout, block_columns, Plan.conjugate_left != 0>(
-          problem_.left, rows(), stage, [&](int, int j) { return first + j < rows_ ? first + j : -1; });
+          part, rows(), min(block_columns, rows_ - first), stage, [](int, int) { return 0; });
       mover_.sync();
     }
   }
@@ -107,7 +115,7 @@ class SvdBlock {
 
   SHOAL_FN static SvdMemory layout([[maybe_unused]] int rows) {
     constexpr SvdPlan plan = Plan;
-    if constexpr (Plan.slots > 0) {
+    if constexpr (Plan.max_rows > 0) {
       constexpr SvdMemory known(plan, 0);
       return known;
     } else {
@@ -116,7 +124,7 @@ class SvdBlock {
   }
 
   SHOAL_FN auto rows() const {
-    constexpr int bound = Plan.rows > 0 ? Plan.rows : Plan.slots * team_size;
+    constexpr int bound = Plan.max_rows;
     if constexpr (bound > 0) {
       return Rows<Fixed<bound>>{{}, rows_};
     } else {
@@ -124,21 +132,23 @@ class SvdBlock {
     }
   }
 
-  SHOAL_FN auto ranks() const { return memory_.stage<int, work_place>(at_.ranks); }
+  SHOAL_FN auto table(const StageShape& shape) const { return memory_.stage<int, work_place>(shape); }
 
   /// Columns in registers are sorted on their way into the stage, and others on their way out.
   template <Layout L, bool Conjugate, class Bound, class Tile, class Index>
   SHOAL_FN void store_sorted(const Operand& operand, Rows<Bound> rows, Tile& tile,
                              Stage<Value, Index> stage, Real bias) const {
     mover_.sync();
-    repeat(tile.columns(), [&](int j) {
-      const int column = in_registers<Tile> ? ranks()(matrix_, 0, j) : j;
-      for_slots(tile, 0, [&](int slot) {
-        stage(matrix_, row_of(tile, slot), column) = biased(tile(slot, j), bias);
+    if constexpr (in_registers<Tile>) {
+      repeat(tile.columns(), [&](int j) {
+        const int column = table(at_.ranks)(matrix_, 0, j);
+        for_slots(tile, 0, [&](int slot) { stage(matrix_, row_of(tile, slot), column) = biased(tile(slot, j), bias); });
       });
-    });
-    mover_.template store<L, n, Conjugate>(operand, rows, stage, [&](int matrix, int j) {
-      return in_registers<Tile> ? j : ranks()(matrix, 0, j);
+    } else {
+      transform(tile, [&](Value x) { return biased(x, bias); });
+    }
+    mover_.template store<L, n, Conjugate>(operand, rows, n, stage, [&](int matrix, int j) {
+      return in_registers<Tile> ? 0 : table(at_.shifts)(matrix, 0, j);
     });
   }
 

@@ -23,8 +23,8 @@ struct SvdPlan {
   SvdRoute route;
   int real_bytes;
   int is_complex;
-  int rows;   // 0 if only known at run time
-  int slots;  // rows that each thread has room for; 0 in the workspace
+  int max_rows;  // 0 in the workspace, which takes any number
+  int exact;     // the matrices have exactly that many
   int columns;
   int block_columns;  // how many columns of the full basis are found at once; 0 for the thin form
   int vectors;
@@ -38,11 +38,8 @@ struct SvdPlan {
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
 
-  /// The slots of V. 0 if it is in memory and not every thread has a row, so that none is padded.
-  [[nodiscard]] SHOAL_FN constexpr int v_slots() const {
-    const bool ragged = route.v == Place::workspace || (route.v == Place::shared && columns < route.team);
-    return ragged ? 0 : (columns + route.team - 1) / route.team;
-  }
+  [[nodiscard]] SHOAL_FN constexpr int a_slots() const { return slots_for(route.a, max_rows, route.team); }
+  [[nodiscard]] SHOAL_FN constexpr int v_slots() const { return slots_for(route.v, columns, route.team); }
 };
 
 /// The memory of one block.
@@ -52,7 +49,8 @@ struct SvdMemory {
   Offset partials = 0;
   Offset work = 0;
   Offset work_stride = 0;  // bytes from one team's to the next
-  StageShape ranks{};
+  StageShape ranks{};   // where each column goes, for tiles in registers
+  StageShape shifts{};  // how far away each column comes from, for tiles in memory
   StageShape values{};
   StageShape a{};
   StageShape v{};
@@ -65,23 +63,35 @@ struct SvdMemory {
     const int matrices = plan.matrices();
     const int value_bytes = plan.real_bytes * (plan.is_complex != 0 ? 2 : 1);
     offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
-    if (route.team > warp_size) partials = used.take(Place::shared, block_team_bytes(route.team));
-    if (route.work != Place::registers) {
+    if (route.team > warp_size) partials = used.take(Place::shared, block_team_bytes(route.team, value_bytes));
+    if (route.work == Place::registers) {
+      ranks = used.stage(Place::registers, matrices, 1, 1, n, sizeof(int));
+      values = used.stage(Place::registers, matrices, 1, 1, n, plan.real_bytes);
+    } else {
       // An odd number of units spreads teams over the banks. With few teams, loads can be wide.
       const int unit = route.team >= 4 ? 16 : value_bytes;
-      const Offset bytes = Offset{svd_work_reals(n, plan.real_bytes, plan.is_complex != 0)} * plan.real_bytes;
-      work_stride = (bytes / unit | 1) * unit;
+      work_stride = (Offset{svd_work_reals(n)} * plan.real_bytes / unit | 1) * unit;
       work = used.take(route.work, matrices * work_stride);
+      // These take over work vectors that are no longer needed when the values are known.
+      const auto vector = [&](int index, int item_bytes) {
+        return StageShape{route.work, work + Offset{index} * whole_panels(n) * plan.real_bytes, work_stride / item_bytes, 0, 1};
+      };
+      values = vector(1, plan.real_bytes);
+      ranks = vector(4, sizeof(int));
+      shifts = vector(5, sizeof(int));
     }
-    ranks = used.stage(route.work, matrices, 1, 1, n, sizeof(int));
-    values = used.stage(route.work, matrices, 1, 1, n, plan.real_bytes);
 
-    const int capacity = plan.slots > 0 ? plan.slots * route.team : rows;
+    const int bound = plan.max_rows > 0 ? plan.max_rows : rows;
+    const int capacity = plan.a_slots() > 0 ? plan.a_slots() * route.team : bound;
     a = used.stage(route.a, matrices, route.team, capacity, n, value_bytes);
-    v = a;  // from registers, V follows U through the same stage
-    if (plan.vectors != 0 && route.v != Place::registers) {
+    v = a;
+    if (plan.vectors != 0) {
+      // From registers, V follows U through the same memory, unless U is still needed there.
+      const bool follows = route.v == Place::registers && (route.a == Place::registers || plan.block_columns == 0);
+      Allocator from{follows ? a.start : used.shared_bytes, used.workspace_bytes};
       const int v_rows = plan.v_slots() > 0 ? plan.v_slots() * route.team : n;
-      v = used.stage(route.v, matrices, route.team, v_rows, n, value_bytes);
+      v = from.stage(route.v, matrices, route.team, v_rows, n, value_bytes);
+      if (from.shared_bytes >= used.shared_bytes) used = from;
     }
     block = a;
     if (plan.block_columns > (route.a == Place::registers ? n : 0)) {

@@ -7,9 +7,6 @@
 
 namespace shoal::cuda {
 
-/// A tile in memory with up to this many slots keeps a column in registers.
-inline constexpr int most_fixed_slots = 8;
-
 /// A tile in registers, or one that is the stage's `matrix` itself. Slots is 0 if it is not known;
 /// otherwise the stage has room for that many from each thread.
 template <Place Where, int Slots, int Columns, bool Unrolled, class Team, class Value, class Index>
@@ -19,13 +16,18 @@ SHOAL_FN auto make_tile(Team& team, int rows, Stage<Value, Index> stage, int mat
   } else {
     Value* const data = &stage(matrix, team.rank(), 0);
     const Index slot_stride = stage.row_stride * Team::size;
-    if constexpr (Slots > 0 && Slots <= most_fixed_slots) {
-      return MemoryTile<Value, Team, Slots, Fixed<Slots>, Index, Index>{
-          team, rows, data, {}, Columns, slot_stride, stage.column_stride};
+    const auto tile = [&]<int Group>(Fixed<Group>, auto slots, auto column_stride) {
+      return MemoryTile<Value, Team, Group, decltype(slots), Rolled<Columns>, Index, decltype(column_stride)>{
+          team, rows, data, slots, {}, slot_stride, column_stride};
+    };
+    constexpr int group = sizeof(Value) == 4 ? 4 : 2;  // a sweep holds two panels of each row
+    const int own_rows = (rows - team.rank() + Team::size - 1) / Team::size;
+    if constexpr (Where == Place::workspace) {
+      return tile(Fixed<2>{}, own_rows, stage.column_stride);
+    } else if constexpr (Slots > 0) {
+      return tile(Fixed<(Slots < group ? Slots : group)>{}, Fixed<Slots>{}, Fixed<1>{});
     } else {
-      const int slots = (rows - team.rank() + Team::size - 1) / Team::size;
-      return MemoryTile<Value, Team, 4, int, Index, Index>{
-          team, rows, data, slots, Columns, slot_stride, stage.column_stride};
+      return tile(Fixed<2>{}, own_rows, Fixed<1>{});
     }
   }
 }
@@ -33,16 +35,28 @@ SHOAL_FN auto make_tile(Team& team, int rows, Stage<Value, Index> stage, int mat
 template <class Tile>
 inline constexpr bool in_registers = is_fixed<decltype(static_cast<Tile*>(nullptr)->columns())>;
 
+/// Zeroes the columns that pad a tile in memory to whole panels.
+template <class Tile>
+SHOAL_FN void clear_padding(Tile& tile) {
+  constexpr int columns = decltype(tile.columns())::value;
+  if constexpr (!in_registers<Tile> && columns % Tile::panel != 0) {
+    for_slots(tile, 0, [&](int slot) {
+      repeat(Fixed<Tile::panel - columns % Tile::panel>{}, [&](int c) { tile(slot, columns + c) = typename Tile::Value(0); });
+    });
+  }
+}
+
 /// Completes a tile after its stage is loaded.
 template <class Tile, class Value, class Index>
 SHOAL_FN void fill_tile(Tile& tile, Stage<Value, Index> stage, int matrix) {
-  for_entries(tile, [&](Value& x, int i, int j) {
-    if constexpr (in_registers<Tile>) {
-      x = i < tile.rows ? stage(matrix, i, j) : Value(0);
-    } else if (i >= tile.rows) {
-      x = Value(0);
-    }
-  });
+  clear_padding(tile);
+  if constexpr (in_registers<Tile>) {
+    assign(tile, [&](int i, int j) { return i < tile.rows ? stage(matrix, i, j) : Value(0); });
+  } else {
+    for_strips(tile, [&](int slot, int start, auto width) {
+      if (row_of(tile, slot) >= tile.rows) tile.write(slot, start, filled(width, Value(0)));
+    });
+  }
 }
 
 }  // namespace shoal::cuda

@@ -1,0 +1,225 @@
+// Jacobi sweeps for a team that holds the matrix by pairs of columns. In odd-even order a round
+// then moves one column of each pair to a neighbour, and needs no reduction unless the rows are
+// split too. Rotations leave out their cosine (Gentleman's fast Givens), which halves their cost.
+#pragma once
+
+#include "shoal/algo/jacobi_limits.hpp"
+#include "shoal/algo/svd_work.hpp"
+#include "shoal/core/tile.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// Into how many parts a team splits the rows of each pair of columns.
+SHOAL_FN constexpr int pair_parts(int columns, int team_size, int lanes) {
+  return lanes / ((columns + 1) / 2) * (team_size / lanes);
+}
+
+/// One thread's part of two columns of A, and of V below them. A has at most MaxRows rows.
+template <class Value, class Team, int MaxRows, int Columns>
+class ColumnPair {
+  using Real = RealOf<Value>;
+  static constexpr int pairs = (Columns + 1) / 2;  // an odd count is made up with a zero column
+  static constexpr int near_parts = Team::lanes / pairs;
+  static constexpr int parts = pair_parts(Columns, Team::size, Team::lanes);
+  static constexpr int a_slots = (MaxRows + parts - 1) / parts;
+  static constexpr int v_slots = (Columns + parts - 1) / parts;
+
+ public:
+  template <class Tile>
+  SHOAL_FN ColumnPair(const Tile& a, bool vectors)
+      : team_(a.team),
+        vectors_(vectors),
+        lane_(team_.rank() % Team::lanes),
+        pair_(lane_ % pairs),
+        part_(lane_ / pairs + team_.rank() / Team::lanes * near_parts) {
+    for_both([&](Column& x, int side) {
+      const int j = 2 * pair_ + side;
+      const bool exists = is_holder() && j < Columns;
+      repeat(Fixed<a_slots>{}, [&](int s) {
+        x.a[s] = exists && row(s) < a.rows ? a.entry(row(s), j) : Value(0);
+      });
+      repeat(Fixed<v_slots>{}, [&](int s) { x.v[s] = exists && row(s) == j ? Value(1) : Value(0); });
+    });
+    settle();
+  }
+
+  /// Brings every two columns together once, which reverses their order. Returns the square of a
+  /// cosine that no two columns exceed afterwards, but for rounding.
+  SHOAL_FN Real sweep() {
+    cosine_square_ = turn_square_ = Real(0);
+    const int first = lane_ - pair_;
+    const bool last = pair_ == pairs - 1;
+    const int next = is_holder() ? (last ? first : lane_ + 1) : lane_;
+    const int previous = is_holder() ? (pair_ == 0 ? first + pairs - 1 : lane_ - 1) : lane_;
+    SHOAL_ROLLED
+    for (int i = 0; i < pairs; ++i) {
+      round(false, next);
+      round(last, previous);  // the last thread now holds the two ends, which are no neighbours
+    }
+    reversed_ = !reversed_;
+    settle();
+
+    // A cosine that was cleared comes back as products of a turn and another cosine.
+    Array<Real, 2> worst{{cosine_square_, max(turn_square_, cosine_square_)}};
+    team_.combine(worst, Maximum{});
+    return worst[0] * min(Real(1), worst[1] * Real(Columns * Columns));
+  }
+
+  /// Writes the columns back in their first order, and their squared norms to `squares`.
+  template <class TileA, class TileV>
+  SHOAL_FN void store(const TileA& a, const TileV& v, Real* squares) {
+    for_both([&](Column& x, int side) {
+      const int j = reversed_ ? 2 * (pairs - pair_) - 1 - side : 2 * pair_ + side;
+      if (!is_holder() || j >= Columns) return;
+      repeat(Fixed<a_slots>{}, [&](int s) {
+        if (row(s) < a.rows) a.entry(row(s), j) = x.a[s];
+      });
+      repeat(Fixed<v_slots>{}, [&](int s) {
+        if (vectors_ && row(s) < Columns) v.entry(row(s), j) = x.v[s];
+      });
+      if (part_ == 0) squares[j] = x.square;
+    });
+  }
+
+ private:
+  /// It stands for the column that is sqrt(weight) times its entries.
+  struct Column {
+    Array<Value, a_slots> a;
+    Array<Value, v_slots> v;
+    Real weight = 1;
+    Real square;  // the squared norm of that column of A
+  };
+
+  SHOAL_FN bool is_holder() const { return Team::lanes % pairs == 0 || lane_ < near_parts * pairs; }
+  SHOAL_FN int row(int slot) const { return slot * parts + part_; }
+
+  template <class Body>
+  SHOAL_FN void for_both(Body body) {
+    body(p_, 0);
+    body(q_, 1);
+  }
+
+  /// Calls body on each entry of p and the entry of q beside it.
+  template <class Body>
+  SHOAL_FN void for_rows(Body body) {
+    repeat(Fixed<a_slots>{}, [&](int s) { body(p_.a[s], q_.a[s]); });
+    if (vectors_) repeat(Fixed<v_slots>{}, [&](int s) { body(p_.v[s], q_.v[s]); });
+  }
+
+  /// x^H y, over all the parts.
+  template <int N>
+  SHOAL_FN Value dot(const Array<Value, N>& x, const Array<Value, N>& y) {
+    constexpr int chains = N >= 16 ? 4 : 2;
+    auto sums = filled(Fixed<chains>{}, Value(0));
+    repeat(Fixed<N>{}, [&](int s) { sums[s % chains] = fma(conj(x[s]), y[s], sums[s % chains]); });
+    Value sum = sums[0] + sums[1];
+    if constexpr (chains == 4) sum = sum + (sums[2] + sums[3]);
+    if constexpr (Team::lanes % pairs == 0) {
+      SHOAL_UNROLL
+      for (int d = pairs; d < Team::lanes; d *= 2) sum = sum + team_.from_lane(sum, lane_ ^ d);
+    } else if constexpr (near_parts > 1) {
+      const auto all = generate(Fixed<near_parts>{}, [&](int k) { return team_.from_lane(sum, pair_ + k * pairs); });
+      sum = all[0];
+      repeat(Fixed<near_parts - 1>{}, [&](int k) { sum = sum + all[k + 1]; });
+    }
+    return team_.sum_across_lanes(sum);
+  }
+
+  /// Multiplies the weights in, before they can underflow, and measures the norms afresh.
+  SHOAL_FN void settle() {
+    const auto factor = [&](const Column& x) {
+      // V's norm is what the weight stands for, without the rounding that it has gathered.
+      if (vectors_) return rsqrt(real(dot(x.v, x.v)) + Real(safe_square<Real>));
+      return x.weight * rsqrt(x.weight);
+    };
+    const Real p_factor = factor(p_);
+    const Real q_factor = factor(q_);
+    for_rows([&](Value& x, Value& y) {
+      x = x * p_factor;
+      y = y * q_factor;
+    });
+    for_both([&](Column& x, int) {
+      x.weight = Real(1);
+      x.square = real(dot(x.a, x.a));
+    });
+  }
+
+  /// Makes p and q orthogonal and swaps them, unless they `rest`. Then takes p from lane `source`.
+  SHOAL_FN void round(bool rest, int source) {
+    const Value stored_dot = dot(p_.a, q_.a);
+    const Value p_share = stored_dot * p_.weight;
+    const Value q_share = conj(stored_dot) * q_.weight;
+    const Real dot_square = real(p_share * q_share);
+    const Real product = p_.square * q_.square;
+    const bool turns = !rest && is_holder() && is_worth_turning(dot_square, product);
+
+    // Any tangent gives an orthogonal map, so an estimate only leaves a little for the next sweep.
+    const Real half_gap = Real(0.5) * (q_.square - p_.square);
+    const Real squares = fma(half_gap, half_gap, dot_square);
+    const Real inverse = rough_reciprocal(fma(squares, rough_rsqrt(squares), abs(half_gap)));
+    const Real tangent_per_dot = select(turns, select(half_gap < Real(0), -inverse, inverse), Real(0));
+    const Value into_q = p_share * tangent_per_dot;
+    const Value into_p = -(q_share * tangent_per_dot);
+    const Real transfer = dot_square * tangent_per_dot;
+    const Real tangent_square = transfer * tangent_per_dot;
+    const Real shrink = reciprocal(Real(1) + tangent_square);
+
+    turn_square_ = max(turn_square_, tangent_square);
+    if (turns && min(p_.square, q_.square) > jacobi_null_square<Real>) {
+      cosine_square_ = max(cosine_square_, dot_square * rough_reciprocal(product));
+    }
+
+    // Resting is done with coefficients, and with a select only where that is free: GPUs have no
+    // conditional fma for doubles.
+    const Real crossing = select(rest, Real(0), Real(1));
+    const Value p_into_sent = select(rest, Value(1), into_q);
+    const Value q_into_kept = select(rest, Value(1), into_p);
+    for_rows([&](Value& x, Value& y) {
+      const Value sent = fma(x, p_into_sent, y * crossing);
+      y = sizeof(Real) == 4 ? select(rest, y, fma(y, into_p, x)) : fma(y, q_into_kept, x * crossing);
+      x = team_.from_lane(sent, source);
+    });
+    const auto pass_on = [&](Real& p, Real& q, Real new_p, Real new_q) {
+      p = team_.from_lane(select(rest, new_p, new_q), source);
+      q = select(rest, new_q, new_p);
+    };
+    pass_on(p_.square, q_.square, p_.square - transfer, q_.square + transfer);
+    pass_on(p_.weight, q_.weight, p_.weight * shrink, q_.weight * shrink);
+  }
+
+  Team& team_;
+  bool vectors_;
+  int lane_;
+  int pair_;
+  int part_;
+  bool reversed_ = false;
+  Column p_;
+  Column q_;
+  Real cosine_square_ = 0;  // the largest of this sweep
+  Real turn_square_ = 0;    // the largest squared tangent of this sweep
+};
+
+/// The iteration of svd_jacobi, for tiles in memory whose columns are known. Each lane is one matrix.
+template <int MaxRows, class TileA, class TileV, class Value>
+SHOAL_FN bool jacobi_by_pairs(TileA& a, TileV& v, const SvdWork<Value>& work, bool vectors,
+                              const JacobiLimits<RealOf<Value>>& limits) {
+  constexpr int n = decltype(a.columns())::value;
+  if (vectors) set_identity(v);  // for the slots that hold no row
+  a.team.sync();
+  ColumnPair<Value, typename TileA::Team, MaxRows, n> pair(a, vectors);
+  bool live = true;
+  bool converged = false;
+  SHOAL_ROLLED
+  for (int sweeps = 1; a.team.any(live); ++sweeps) {
+    const bool orthogonal = pair.sweep() <= limits.squared_tolerance(sweeps);
+    // The team then sweeps on with the rest of its warp, to no effect.
+    if (live && (orthogonal || sweeps == limits.max_sweeps)) {
+      pair.store(a, v, work.values);
+      converged = orthogonal;
+      live = false;
+    }
+  }
+  return converged;
+}
+
+}  // namespace shoal::inline SHOAL_ISA
