@@ -2,8 +2,9 @@
 
 #include <map>
 #include <regex>
-#include <shoal/shoal.hpp>
 #include <string>
+
+#include "support/matrices.hpp"
 
 namespace shoal::bench {
 
@@ -17,11 +18,14 @@ struct Case {
   explicit Case(std::string description) : text(std::move(description)) {
     static const std::regex form(
         R"((f32|f64|c64|c128):(\d+)x(\d+)(,(hwc|columns|values|full|jacobi|graded|batch=\d+))*)");
-    static const std::map<std::string, shoal_dtype> types{
-        {"f32", SHOAL_FLOAT32}, {"f64", SHOAL_FLOAT64}, {"c64", SHOAL_COMPLEX64}, {"c128", SHOAL_COMPLEX128}};
+    static const std::map<std::string, shoal_dtype> types{{"f32", SHOAL_FLOAT32},
+                                                          {"f64", SHOAL_FLOAT64},
+                                                          {"c64", SHOAL_COMPLEX64},
+                                                          {"c128", SHOAL_COMPLEX128}};
     std::smatch parts;
     if (!std::regex_match(text, parts, form)) {
-      throw std::invalid_argument("'" + text + "' is not f32|f64|c64|c128:MxN followed by any of "
+      throw std::invalid_argument("'" + text +
+                                  "' is not f32|f64|c64|c128:MxN followed by any of "
                                   ",hwc ,columns ,values ,full ,jacobi ,graded ,batch=N");
     }
     dtype = types.at(parts[1]);
@@ -29,7 +33,9 @@ struct Case {
     columns = std::stoi(parts[3]);
   }
 
-  [[nodiscard]] bool has(const std::string& option) const { return text.find("," + option) != std::string::npos; }
+  [[nodiscard]] bool has(const std::string& option) const {
+    return text.find("," + option) != std::string::npos;
+  }
 
   [[nodiscard]] shoal_layout layout() const {
     if (has("hwc")) return SHOAL_HWC;
@@ -43,6 +49,13 @@ struct Case {
   }
 
   [[nodiscard]] int max_sweeps() const { return has("jacobi") ? 100 : 0; }
+
+  template <class T>
+  [[nodiscard]] support::Matrices<T> input(std::int64_t count) const {
+    if (!has("graded")) return support::normal_matrices<T>(count, rows, columns, layout());
+    const double condition = sizeof(RealType<T>) == 4 ? 1e5 : 1e10;
+    return support::graded_matrices<T>(count, rows, columns, condition).in_layout(layout());
+  }
 };
 
 }  // namespace shoal::bench

@@ -5,12 +5,13 @@
 #include <cstdio>
 #include <iostream>
 
+#include "base/array.hpp"
 #include "base/error.hpp"
 #include "bench/case.hpp"
-#include "bench/timing.hpp"
 #include "cuda/svd.hpp"
 #include "ops/svd.hpp"
 #include "support/svd_error.hpp"
+#include "support/timing.hpp"
 
 namespace shoal::bench {
 namespace {
@@ -21,15 +22,14 @@ using cuda::SvdRoute;
 
 constexpr std::int64_t batch_elements = 1 << 23;
 
-/// Whether the plan fits, and gives a thread neither very much nor very little to hold.
-bool is_plausible(const SvdPlan& plan, const SvdProblem& problem, const cuda::GpuInfo& gpu) {
-  const SvdRoute& route = plan.route;
-  const int words = plan.real_bytes / 4 * (plan.is_complex + 1);
-  const int held = words * plan.columns * (plan.max_rows + plan.vectors * plan.columns) / route.team;
-  const int least = route.method == SvdMethod::jacobi_by_pairs ? 36 : (route.unrolled != 0 ? 48 : 100);
-  return cuda::SvdMemory(plan, problem.rows).used.shared_bytes <= gpu.shared_bytes_per_block &&
-         cuda::tile_registers(plan) <= 200 && held <= 400 &&
-         (held >= least || (route.team == 1 && route.unrolled != 0));
+/// Whether the choice gives a thread neither very much nor very little to hold.
+bool is_plausible(const SvdProblem& problem, shoal_dtype dtype, const cuda::SvdChoice& choice) {
+  const int n = problem.columns;
+  const int held =
+      item_bytes(dtype) / 4 * n * (problem.rows + (problem.vectors ? n : 0)) / choice.team;
+  const int least = choice.method == SvdMethod::jacobi_by_pairs ? 36 : (choice.unrolled ? 48 : 100);
+  return cuda::tile_registers(problem, dtype, choice) <= 200 && held <= 400 &&
+         (held >= least || (choice.team == 1 && choice.unrolled));
 }
 
 /// The tuned plan, and then the others.
@@ -40,11 +40,15 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
   const int n = problem.columns;
   for (int team = 1; team <= 512; team *= 2) {
     const auto consider = [&](SvdMethod method, Place a, Place v, bool unrolled) {
-      const SvdPlan plan = cuda::plan_for(problem, what.dtype, {method, team, a, v, unrolled}, gpu);
-      if (is_plausible(plan, problem, gpu)) plans.push_back(plan);
+      const cuda::SvdChoice choice{method, team, a, v, unrolled};
+      if (!is_plausible(problem, what.dtype, choice)) return;
+      const SvdPlan plan = cuda::plan_for(problem, what.dtype, choice, gpu);
+      if (cuda::fits(plan, problem, gpu)) plans.push_back(plan);
     };
-    if (n <= 6 || (n <= 8 && what.has("jacobi"))) consider(SvdMethod::jacobi_by_rows, registers, registers, true);
-    if (n > 2 && n <= 64 && 2 * team >= n && team > 1) consider(SvdMethod::jacobi_by_pairs, shared, shared, false);
+    if (n <= 6 || (n <= 8 && what.has("jacobi")))
+      consider(SvdMethod::jacobi_by_rows, registers, registers, true);
+    if (n > 2 && n <= 64 && 2 * team >= n && team > 1)
+      consider(SvdMethod::jacobi_by_pairs, shared, shared, false);
     if (what.has("jacobi") || n < 3) continue;
     if (n <= 12) consider(SvdMethod::bidiagonal, registers, registers, true);
     if (n > 8 && team < 2 * problem.rows) {
@@ -57,8 +61,8 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
 
 std::string describe(const SvdRoute& route) {
   const auto letter = [](Place place) { return "RSW"[static_cast<int>(place)]; };
-  return concatenate("BJP"[static_cast<int>(route.method)], route.team, letter(route.a), letter(route.v),
-                     route.unrolled != 0 ? "u" : "");
+  return concatenate("BJP"[static_cast<int>(route.method)], route.team, letter(route.a),
+                     letter(route.v), route.unrolled != 0 ? "u" : "");
 }
 
 template <class T, class Visit>
@@ -70,7 +74,8 @@ void with_problem(const Case& what, const support::SvdArrays<T>& arrays, Visit v
 
 template <class T>
 void compile(const Case& what, int& countdown, int stride) {
-  const support::SvdArrays<T> arrays({2, what.rows, what.columns, what.layout()}, host, what.has("full"));
+  const support::SvdArrays<T> arrays({2, what.rows, what.columns, what.layout()}, host,
+                                     what.has("full"));
   with_problem(what, arrays, [&](const SvdProblem& problem) {
     for (const SvdPlan& plan : candidates(what, problem)) {
       if (countdown-- > 0) continue;
@@ -83,13 +88,13 @@ void compile(const Case& what, int& countdown, int stride) {
 template <class T>
 void time(const Case& what) {
   const std::int64_t count = what.count(batch_elements);
-  support::SvdArrays<T> arrays(support::normal_matrices<T>(count, what.rows, what.columns, what.layout()), gpu(), what.has("full"));
+  support::SvdArrays<T> arrays(what.input<T>(count), gpu(), what.has("full"));
   std::vector<std::pair<double, std::string>> results;
   with_problem(what, arrays, [&](const SvdProblem& problem) {
     for (const SvdPlan& plan : candidates(what, problem)) {
       constexpr int launches = 4;
-      const double seconds = median_seconds(0.003, [&] {
-        return wall_seconds([&] {
+      const double seconds = support::median_seconds(0.003, [&] {
+        return support::wall_seconds([&] {
           for (int i = 0; i < launches; ++i) cuda::svd(problem, plan, {0, nullptr, false});
           synchronize(gpu());
         });

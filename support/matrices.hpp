@@ -65,6 +65,25 @@ Matrices<T> normal_matrices(std::int64_t count, int m, int n, shoal_layout layou
   return a;
 }
 
+/// G diag(s) H, where G and H are normal and s falls evenly from 1 to 1 / condition on a log scale.
+template <class T>
+Matrices<T> graded_matrices(std::int64_t count, int m, int n, double condition) {
+  const int k = std::min(m, n);
+  const auto left = normal_matrices<T>(count, m, k, SHOAL_ROW_MAJOR, 2);
+  const auto right = normal_matrices<T>(count, k, n, SHOAL_ROW_MAJOR, 3);
+  Matrices<T> a(count, m, n);
+  for (int l = 0; l < k; ++l) {
+    const auto value = static_cast<RealType<T>>(std::pow(condition, -l / std::max(k - 1.0, 1.0)));
+    for (std::int64_t item = 0; item < count; ++item) {
+      for (int i = 0; i < m; ++i) {
+        const T weight = left(item, i, l) * value;
+        for (int j = 0; j < n; ++j) a(item, i, j) += weight * right(item, l, j);
+      }
+    }
+  }
+  return a;
+}
+
 /// A batch and its copy on a device.
 template <class T>
 struct Resident {

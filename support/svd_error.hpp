@@ -78,7 +78,8 @@ SvdError svd_error(const SvdArrays<T>& svd, std::int64_t step = 1) {
         Wide rest = a(item, i, j);
         size += std::norm(rest);
         for (int k = 0; k < s.columns; ++k) {
-          rest -= Wide(u(item, i, k)) * static_cast<long double>(s(item, 0, k)) * Wide(vh(item, k, j));
+          rest -=
+              Wide(u(item, i, k)) * static_cast<long double>(s(item, 0, k)) * Wide(vh(item, k, j));
         }
         difference += std::norm(rest);
       }

@@ -127,7 +127,8 @@ SHOAL_API int32_t shoal_get_num_threads(void);
 SHOAL_API shoal_result shoal_malloc(shoal_device device, size_t bytes, void** data);
 SHOAL_API shoal_result shoal_free(shoal_device device, void* data);
 
-/* Copies between the host and `device`, in either direction, after the work on the default stream. */
+/* Copies between the host and `device`, in either direction, after the work on the default stream.
+ */
 SHOAL_API shoal_result shoal_memcpy(shoal_device device, void* to, const void* from, size_t bytes);
 
 /* Waits for the work queued on `stream`. */

@@ -78,7 +78,8 @@ ByteRange byte_range(const shoal_array& array) {
   return range;
 }
 
-/// Whether each stride steps past all that the smaller ones reach, as in any slice of a dense array.
+/// Whether each stride steps past all that the smaller ones reach, as in any slice of a dense
+/// array.
 bool is_nested(const shoal_array& array) {
   for (int d = 0; d < array.ndim; ++d) {
     if (array.shape[d] == 1) continue;

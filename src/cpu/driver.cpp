@@ -96,7 +96,8 @@ void run(const Kernel& kernel, const void* problem, Offset count) {
   const std::size_t share = (kernel.scratch_bytes / scratch_alignment + 4) * scratch_alignment;
   const std::unique_ptr<char, decltype(&std::free)> scratch(
       static_cast<char*>(std::aligned_alloc(scratch_alignment, share * threads)), &std::free);
-  if (!scratch) fail(SHOAL_ERROR_OUT_OF_MEMORY, "cannot allocate ", share * threads, " bytes of scratch");
+  if (!scratch)
+    fail(SHOAL_ERROR_OUT_OF_MEMORY, "cannot allocate ", share * threads, " bytes of scratch");
   if (threads == 1) return kernel.run(problem, 0, count, scratch.get());
 
   survive_fork();

@@ -20,7 +20,8 @@ int thread_limit();
 /// 0 restores the default.
 void set_thread_limit(int count);
 
-/// Calls pick(std::integral_constant<Isa, isa>), for code that is compiled once per instruction set.
+/// Calls pick(std::integral_constant<Isa, isa>), for code that is compiled once per instruction
+/// set.
 template <class Pick>
 auto with_isa([[maybe_unused]] Isa isa, Pick pick) {
 #ifdef __x86_64__

@@ -62,8 +62,9 @@ class Group {
   void store_integers(const Operand& operand, IndexOf<Real> values) const {
     const Offsets at = offsets(operand, 1);
     Array<ScalarOf<IndexOf<Real>>, lanes> items;
-    std::memcpy(items.items, &values, sizeof values);
-    for (int l = 0; l < count_; ++l) static_cast<int*>(operand.data)[at[l]] = static_cast<int>(items[l]);
+    std::memcpy(items.items, static_cast<const void*>(&values), sizeof values);
+    for (int l = 0; l < count_; ++l)
+      static_cast<int*>(operand.data)[at[l]] = static_cast<int>(items[l]);
   }
 
  private:
@@ -71,10 +72,12 @@ class Group {
     Offsets at;
     if (batch_.rank == 1 && count_ == lanes) {
       const Offset stride = operand.batch_strides[0] * scale;
-      for (int l = 0; l < lanes; ++l) at[l] = (first_ + l) * stride;
+      Offset next = first_ * stride;
+      for (int l = 0; l < lanes; ++l, next += stride) at[l] = next;
     } else {
       for (int l = 0; l < lanes; ++l) {
-        at[l] = l == 0 || l < count_ ? matrix_offset(batch_, operand, first_ + l) * scale : at[l - 1];
+        at[l] =
+            l == 0 || l < count_ ? matrix_offset(batch_, operand, first_ + l) * scale : at[l - 1];
       }
     }
     return at;
@@ -82,10 +85,12 @@ class Group {
 
   /// Out of line, so that all the kernels of one pack type share it.
   template <bool Load, class Value>
-  [[gnu::noinline]] void move(const Operand& operand, const Image<Value>& image) const {
+  [[gnu::noinline, gnu::flatten]] void move(const Operand& operand,
+                                            const Image<Value>& image) const {
     constexpr int parts = RealValue<Value> ? 1 : 2;
     const Offsets at = offsets(operand, parts);
-    const bool adjacent = parts == 1 && batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == 1;
+    const bool adjacent =
+        parts == 1 && batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == 1;
     const Offset length = image.length;
     const Offset step = image.step * parts;
     for (Offset line = 0; line < image.lines; ++line) {
@@ -96,7 +101,8 @@ class Group {
       } else if (image.step == 1) {
         move_run<Load>(packs, base, at, length * parts);
       } else {
-        for (Offset i = 0; i < length; ++i) move_run<Load>(packs + i * parts, base + i * step, at, parts);
+        for (Offset i = 0; i < length; ++i)
+          move_run<Load>(packs + i * parts, base + i * step, at, parts);
       }
     }
   }
@@ -112,9 +118,12 @@ class Group {
     if constexpr (lanes > 1) {
       constexpr int width = Transposer<Scalar>::width;
       if (length >= width) {
-        for (Offset next = 0; next < length; next += width) {
-          const Offset i = next + width <= length ? next : length - width;  // the last overlaps
-          move_block<Load>(packs + i, base + i, at);
+        Offset i = 0;
+        for (; i + 4 * width <= length; i += 4 * width)
+          move_blocks<Load, 4>(packs + i, base + i, at);
+        for (; i < length; i += width) {
+          if (i + width > length) i = length - width;  // the last block overlaps the one before
+          move_blocks<Load, 1>(packs + i, base + i, at);
         }
         return;
       }
@@ -126,20 +135,22 @@ class Group {
     }
   }
 
-  template <bool Load>
-  SHOAL_PACK_FN static void move_block(Real* packs, Scalar* base, const Offsets& at) {
+  template <bool Load, int Count>
+  SHOAL_PACK_FN static void move_blocks(Real* packs, Scalar* base, const Offsets& at) {
     using Mover = Transposer<Scalar>;
-    repeat(Fixed<Real::part_count>{}, [&](int k) {
+    constexpr int width = Mover::width;
+    for (int k = 0; k < Real::part_count; ++k) {
       const Offset* const offsets = at.items + k * Real::part_lanes;
-      typename Mover::Block block;
-      if constexpr (Load) {
-        block = Mover::load(base, offsets);
-        repeat(Fixed<Mover::width>{}, [&](int i) { packs[i].parts[k] = block[i]; });
-      } else {
-        repeat(Fixed<Mover::width>{}, [&](int i) { block[i] = packs[i].parts[k]; });
-        Mover::store(block, base, offsets);
+      Array<typename Mover::Block, Count> blocks;
+      SHOAL_UNROLL
+      for (int i = 0; i < Count * width; ++i) {
+        auto& ours = packs[i].parts[k].data;
+        auto& theirs = blocks[i / width][i % width].data;
+        if (Load && i % width == 0) blocks[i / width] = Mover::load(base + i, offsets);
+        (Load ? ours : theirs) = Load ? theirs : ours;
       }
-    });
+      if constexpr (!Load) Mover::store(blocks, base, offsets);
+    }
   }
 
   const Batch& batch_;

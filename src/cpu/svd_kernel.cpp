@@ -12,7 +12,8 @@ namespace {
 constexpr int block_columns = 8;
 
 bool uses_jacobi(const SvdProblem& problem) {
-  return problem.max_sweeps > 0 || problem.tolerance > 0 || problem.columns <= tuning::svd_jacobi_columns;
+  return problem.max_sweeps > 0 || problem.tolerance > 0 ||
+         problem.columns <= tuning::svd_jacobi_columns;
 }
 
 SvdSettings settings_of(const SvdProblem& problem) {
@@ -40,7 +41,8 @@ template <class Real, int N>
     Array<Real, N> values;
     Array<Real, N> ranks;
     const Group<Real> group(problem.batch, first, last);
-    const SvdSink<Real, Fixed<N>> sink{problem, group, {}, static_cast<Real*>(scratch), values.items, ranks.items};
+    const SvdSink<Real, Fixed<N>> sink{problem,      group,      {}, static_cast<Real*>(scratch),
+                                       values.items, ranks.items};
     load(group, problem.a, a, sink.scratch);
     svd<SvdMethod::jacobi_by_rows>(a, v, v, SvdWork<Real>(work.items, N), settings, sink);
   }
@@ -86,7 +88,10 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   const SvdWork<Value> work(reinterpret_cast<Real*>(base + at.work), n);
   for (; first < last; first += lanes_of<Real>) {
     const Group<Real> group(problem.batch, first, last);
-    const SvdSink<Value, int> sink{problem, group, n, base + at.image,
+    const SvdSink<Value, int> sink{problem,
+                                   group,
+                                   n,
+                                   base + at.image,
                                    reinterpret_cast<Real*>(base + at.values),
                                    reinterpret_cast<IndexOf<Value>*>(base + at.ranks)};
     load(group, problem.a, a, sink.scratch);
@@ -101,7 +106,8 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
 double operations(const SvdProblem& problem) {
   const double m = problem.rows;
   const double n = problem.columns;
-  return 200 + n * n * (100 + (problem.vectors ? 8 * (m + n) : 2 * m)) + (problem.full ? 2 * m * m * (n + 1) : 0);
+  return 200 + n * n * (100 + (problem.vectors ? 8 * (m + n) : 2 * m)) +
+         (problem.full ? 2 * m * m * (n + 1) : 0);
 }
 
 template <class Real, int N = tuning::largest_fixed_size>
@@ -127,8 +133,10 @@ Kernel choose(const SvdProblem& problem) {
   using Double = Field<Pack<T, 2>>;
   const int n = problem.columns;
   if constexpr (RealValue<Single>) {
-    if (problem.rows == n && n >= 2 && n <= tuning::largest_fixed_size) return fixed_kernel<Double>(problem);
-    if (Scratch<Double>(problem).hot_bytes() <= tuning::double_pack_bytes && problem.batch.count > Single::lanes) {
+    if (problem.rows == n && n >= 2 && n <= tuning::largest_fixed_size)
+      return fixed_kernel<Double>(problem);
+    if (Scratch<Double>(problem).hot_bytes() <= tuning::double_pack_bytes &&
+        problem.batch.count > Single::lanes) {
       return any_kernel<Double>(problem);
     }
   }

@@ -30,7 +30,8 @@ struct SvdSink {
 
   void values_done() const {
     const Image<Real> image(reinterpret_cast<Real*>(scratch), problem.values, 1, columns);
-    sort_columns(image, Fixed<1>{}, [&](int, int j) { return values[j]; }, [](Real s) { return s; });
+    sort_columns(
+        image, Fixed<1>{}, [&](int, int j) { return values[j]; }, [](Real s) { return s; });
     group.store(problem.values, image);
   }
 
@@ -48,7 +49,8 @@ struct SvdSink {
   void more_left(Tile& block, int first, Real bias) const {
     const int width = min(block.columns(), problem.rows - first);
     Operand part = problem.left;
-    part.data = static_cast<char*>(part.data) + first * part.column_stride * Offset(sizeof(Value) / lanes_of<Real>);
+    part.data = static_cast<char*>(part.data) +
+                first * part.column_stride * Offset(sizeof(Value) / lanes_of<Real>);
     const Image<Value> image(scratch, part, problem.rows, width);
     const auto finish = finisher(problem.conjugate_left, bias);
     for_entries(block, [&](const Value& x, int i, int j) {
@@ -65,7 +67,8 @@ struct SvdSink {
   template <class Tile, class Finish>
   void store_sorted(const Operand& operand, Tile& tile, Finish finish) const {
     const Image<Value> image(scratch, operand, tile.slots(), columns);
-    sort_columns(image, tile.slots(), [&](int i, int j) { return tile(i, j); }, finish);
+    sort_columns(
+        image, tile.slots(), [&](int i, int j) { return tile(i, j); }, finish);
     group.store(operand, image);
   }
 

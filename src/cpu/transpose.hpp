@@ -27,13 +27,19 @@ class Transposer {
     return transposed(block);
   }
 
-  template <class Offset>
-  SHOAL_PACK_FN static void store(const Block& values, T* base, const Offset* offsets) {
-    const Block block = transposed(values);
+  /// Stores Count blocks in a row, finishing each lane before the next: lanes that are a multiple
+  /// of 4 KiB apart would otherwise evict each other's cache lines.
+  template <int Count, class Offset>
+  SHOAL_PACK_FN static void store(Array<Block, Count> blocks, T* base, const Offset* offsets) {
+    SHOAL_UNROLL
+    for (int b = 0; b < Count; ++b) blocks[b] = transposed(blocks[b]);
     SHOAL_UNROLL
     for (int i = 0; i < width; ++i) {
-      split(block[i].data, base, offsets + i, std::make_index_sequence<lanes / width>{},
-            std::make_index_sequence<width>{});
+      SHOAL_UNROLL
+      for (int b = 0; b < Count; ++b) {
+        split(blocks[b][i].data, base + b * width, offsets + i,
+              std::make_index_sequence<lanes / width>{}, std::make_index_sequence<width>{});
+      }
     }
   }
 

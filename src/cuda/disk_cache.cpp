@@ -29,14 +29,17 @@ std::string entry(const std::string& key, std::string_view value) {
 
 fs::path DiskCache::default_folder() {
   if (const char* const folder = std::getenv("SHOAL_CACHE_DIR")) return folder;
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "shoal"}, {"HOME", ".cache/shoal"}}) {
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_CACHE_HOME", "shoal"}, {"HOME", ".cache/shoal"}}) {
     const char* const folder = std::getenv(variable);
     if (folder != nullptr && *folder != '\0') return fs::path(folder) / below;
   }
   return {};
 }
 
-fs::path DiskCache::path_of(const std::string& key) const { return folder_ / (digest(key) + extension); }
+fs::path DiskCache::path_of(const std::string& key) const {
+  return folder_ / (digest(key) + extension);
+}
 
 std::optional<std::string> DiskCache::find(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
@@ -68,7 +71,8 @@ void DiskCache::store(const std::string& key, const std::string& value) const {
 void DiskCache::evict() const {
   std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> files;
   std::error_code error;
-  for (fs::directory_iterator file(folder_, error); !error && file != fs::end(file); file.increment(error)) {
+  for (fs::directory_iterator file(folder_, error); !error && file != fs::end(file);
+       file.increment(error)) {
     std::error_code gone;
     const std::uintmax_t bytes = file->file_size(gone);
     if (!gone && file->path().extension() == extension) {

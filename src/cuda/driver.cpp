@@ -49,8 +49,8 @@ struct Api {
   Result (*current_context)(Handle*) = find("cuCtxGetCurrent");
   Result (*push_context)(Handle) = find("cuCtxPushCurrent_v2");
   Result (*pop_context)(Handle*) = find("cuCtxPopCurrent_v2");
-  Result (*load_library)(Handle*, const void*, int*, void**, unsigned, int*, void**, unsigned) =
-      find("cuLibraryLoadData");
+  Result (*load_library)(Handle*, const void*, int*, void**, unsigned, int*, void**,
+                         unsigned) = find("cuLibraryLoadData");
   Result (*library_kernel)(Handle*, Handle, const char*) = find("cuLibraryGetKernel");
   Result (*kernel_function)(Handle*, Handle) = find("cuKernelGetFunction");
   Result (*set_kernel_attribute)(int, int, Handle, int) = find("cuKernelSetAttribute");
@@ -92,9 +92,10 @@ struct Gpu {
 
 int count_gpus() {
   if (const Result result = api().init(0); result != 0) {
-    fail(SHOAL_ERROR_NO_DEVICE, "the NVIDIA driver has no usable GPU: ", explain(result),
-         ". Check nvidia-smi and CUDA_VISIBLE_DEVICES. A process that was forked after CUDA started "
-         "cannot use it");
+    fail(
+        SHOAL_ERROR_NO_DEVICE, "the NVIDIA driver has no usable GPU: ", explain(result),
+        ". Check nvidia-smi and CUDA_VISIBLE_DEVICES. A process that was forked after CUDA started "
+        "cannot use it");
   }
   int count = 0;
   check(api().device_count(&count), "count the GPUs");
@@ -210,13 +211,15 @@ Function load_function(int device, const std::string& cubin, const char* name, i
   check(api().load_library(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "load a kernel");
   check(api().library_kernel(&kernel, library, name), "find a kernel");
-  check(api().set_kernel_attribute(function_max_dynamic_shared, shared_bytes, kernel, find_gpu(device).handle),
+  check(api().set_kernel_attribute(function_max_dynamic_shared, shared_bytes, kernel,
+                                   find_gpu(device).handle),
         "reserve shared memory");
   check(api().kernel_function(&resident, kernel), "move a kernel to the GPU");
   return {kernel, threads, shared_bytes};
 }
 
-void launch(const Queue& queue, const Function& function, unsigned blocks, std::span<void*> arguments) {
+void launch(const Queue& queue, const Function& function, unsigned blocks,
+            std::span<void*> arguments) {
   const Current current(queue.device);
   check(api().launch(function.handle, blocks, 1, 1, function.threads, 1, 1, function.shared_bytes,
                      queue.stream, arguments.data(), nullptr),

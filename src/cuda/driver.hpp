@@ -44,7 +44,8 @@ struct Function {
 
 Function load_function(int device, const std::string& cubin, const char* name, int threads,
                        int shared_bytes);
-void launch(const Queue& queue, const Function& function, unsigned blocks, std::span<void*> arguments);
+void launch(const Queue& queue, const Function& function, unsigned blocks,
+            std::span<void*> arguments);
 
 /// Memory that is allocated and freed in the order of a stream, so that neither waits.
 class Workspace {

@@ -24,15 +24,17 @@ struct Loaded {
 
 Function find_function(int device, const KernelId& id, const BlockShape& block) {
   static std::mutex lookup;
-  static auto& kernels = *new std::map<std::pair<int, KernelId>, Loaded>;  // other threads may outlive statics
+  static auto& kernels =
+      *new std::map<std::pair<int, KernelId>, Loaded>;  // other threads may outlive statics
   std::unique_lock looking(lookup);
   Loaded& loaded = kernels[{device, id}];
   looking.unlock();
 
   const std::lock_guard loading(loaded.loading);
   if (loaded.function.handle == nullptr) {
-    loaded.function = load_function(device, kernel_binary(id, gpu_info(device).architecture), id.family->name,
-                                    block.threads, static_cast<int>(block.memory.shared_bytes));
+    loaded.function =
+        load_function(device, kernel_binary(id, gpu_info(device).architecture), id.family->name,
+                      block.threads, static_cast<int>(block.memory.shared_bytes));
   }
   return loaded.function;
 }
@@ -44,16 +46,14 @@ std::string kernel_source(const KernelId& id) {
   std::string words;
   for (int i = 0; i < id.word_count; ++i) words += concatenate(id.words.at(i), ",");
   return concatenate(
-      "#include \"", family.header, "\"\n",
-      "using namespace shoal;\n",
-      "using namespace shoal::cuda;\n",
-      "constexpr Array<int, ", id.word_count, "> words{{", words, "}};\n",
-      "constexpr auto plan = __builtin_bit_cast(", family.plan, ", words);\n",
+      "#include \"", family.header, "\"\n", "using namespace shoal;\n",
+      "using namespace shoal::cuda;\n", "constexpr Array<int, ", id.word_count, "> words{{", words,
+      "}};\n", "constexpr auto plan = __builtin_bit_cast(", family.plan, ", words);\n",
       "extern \"C\" __global__ void __launch_bounds__(plan.route.threads, plan.route.min_blocks)\n",
-      family.name, "(const __grid_constant__ ", family.problem, " problem, Offset first, char* workspace) {\n",
-      "  extern __shared__ __align__(16) char shared[];\n",
-      "  ", family.block, "<plan>(problem, first, {shared, workspace}).run();\n",
-      "}\n");
+      family.name, "(const __grid_constant__ ", family.problem,
+      " problem, Offset first, char* workspace) {\n",
+      "  extern __shared__ __align__(16) char shared[];\n", "  ", family.block,
+      "<plan>(problem, first, {shared, workspace}).run();\n", "}\n");
 }
 
 std::string kernel_binary(const KernelId& id, int architecture) {
@@ -67,11 +67,14 @@ std::string kernel_binary(const KernelId& id, int architecture) {
   return cubin;
 }
 
-void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem, Offset count) {
+void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
+         Offset count) {
   const Function function = find_function(queue.device, id, block);
   if (queue.prepare_only) return;
 
-  const auto blocks_for = [&](Offset items) { return (items + block.matrices - 1) / block.matrices; };
+  const auto blocks_for = [&](Offset items) {
+    return (items + block.matrices - 1) / block.matrices;
+  };
   Offset most_blocks = std::min(blocks_for(count), max_grid_blocks);
   if (const Offset bytes = block.memory.workspace_bytes; bytes > 0) {
     const Offset resident = Offset{gpu_info(queue.device).multiprocessors} * 4;
@@ -85,23 +88,30 @@ void run(const Queue& queue, const KernelId& id, const BlockShape& block, const 
   }
 }
 
-Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes, bool may_be_dense) {
-  const auto is = [](Offset stride, Offset wanted, Offset extent) { return extent <= 1 || stride == wanted; };
+Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes,
+                bool may_be_dense) {
+  const auto is = [](Offset stride, Offset wanted, Offset extent) {
+    return extent <= 1 || stride == wanted;
+  };
   const auto dense = [&](Order order, int line) {
     // Width is all or nothing for the address, so that slices of an array do not multiply kernels.
     const bool aligned = reinterpret_cast<std::uintptr_t>(operand.data) % 16 == 0;
     return Layout{order, 1, aligned ? std::gcd(line, 16 / item_bytes) : 1};
   };
-  if (may_be_dense && batch.rank == 1 && is(operand.batch_strides[0], Offset{rows} * columns, batch.count)) {
-    if (is(operand.column_stride, 1, columns) && is(operand.row_stride, columns, rows)) return dense(Order::rows, columns);
-    if (is(operand.row_stride, 1, rows) && is(operand.column_stride, rows, columns)) return dense(Order::columns, rows);
+  if (may_be_dense && batch.rank == 1 &&
+      is(operand.batch_strides[0], Offset{rows} * columns, batch.count)) {
+    if (is(operand.column_stride, 1, columns) && is(operand.row_stride, columns, rows))
+      return dense(Order::rows, columns);
+    if (is(operand.row_stride, 1, rows) && is(operand.column_stride, rows, columns))
+      return dense(Order::columns, rows);
   }
   const auto distance = [](Offset stride, Offset extent) {
     return extent <= 1 || stride == 0 ? std::numeric_limits<Offset>::max() : std::abs(stride);
   };
   const Offset down = distance(operand.row_stride, rows);
   const Offset across = distance(operand.column_stride, columns);
-  if (distance(operand.batch_strides[0], batch.count) < std::min(down, across)) return {Order::batch, 0, 1};
+  if (distance(operand.batch_strides[0], batch.count) < std::min(down, across))
+    return {Order::batch, 0, 1};
   return {down < across ? Order::columns : Order::rows, 0, 1};
 }
 

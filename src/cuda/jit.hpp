@@ -26,7 +26,8 @@ struct KernelId {
   int word_count;
 
   template <class Plan>
-  KernelId(const KernelFamily& kind, const Plan& plan) : family(&kind), word_count(sizeof plan / sizeof(int)) {
+  KernelId(const KernelFamily& kind, const Plan& plan)
+      : family(&kind), word_count(sizeof plan / sizeof(int)) {
     static_assert(std::has_unique_object_representations_v<Plan> && sizeof plan <= sizeof words);
     const auto own = std::bit_cast<std::array<int, sizeof plan / sizeof(int)>>(plan);
     std::copy(own.begin(), own.end(), words.begin());
@@ -47,10 +48,12 @@ struct BlockShape {
 };
 
 /// Queues the kernel on `count` items. A workspace serves as many blocks as can run at once.
-void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem, Offset count);
+void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
+         Offset count);
 
 /// The layout class of an operand with the given matrix shape. If not `may_be_dense`, it is a class
 /// that takes any strides.
-Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes, bool may_be_dense);
+Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes,
+                bool may_be_dense);
 
 }  // namespace shoal::cuda

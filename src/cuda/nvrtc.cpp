@@ -18,17 +18,20 @@ constexpr Result error_out_of_memory = 1;
 constexpr Result error_invalid_option = 5;
 
 constexpr const char* nvrtc_remedy =
-    "shoal compiles its GPU kernels with NVRTC 12 or 13, no newer than the driver. Install the CUDA "
+    "shoal compiles its GPU kernels with NVRTC 12 or 13, no newer than the driver. Install the "
+    "CUDA "
     "toolkit, or `pip install cuda-pathfinder nvidia-cuda-nvrtc` (nvidia-cuda-nvrtc-cu12 for CUDA "
     "12), or set SHOAL_NVRTC to the path of libnvrtc.so";
 
 void* open_nvrtc() {
   if (const char* const path = std::getenv("SHOAL_NVRTC"); path != nullptr && *path != '\0') {
     if (void* const library = dlopen(path, RTLD_NOW)) return library;
-    fail(SHOAL_ERROR_NO_DEVICE, "NVRTC was not found at SHOAL_NVRTC: ", dlerror(), ". ", nvrtc_remedy);
+    fail(SHOAL_ERROR_NO_DEVICE, "NVRTC was not found at SHOAL_NVRTC: ", dlerror(), ". ",
+         nvrtc_remedy);
   }
   std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
-  if (const char* const home = std::getenv("CUDA_HOME")) folders.insert(folders.begin() + 1, concatenate(home, "/lib64/"));
+  if (const char* const home = std::getenv("CUDA_HOME"))
+    folders.insert(folders.begin() + 1, concatenate(home, "/lib64/"));
   const int driver = driver_version();
   for (const std::string& folder : folders) {
     for (const int major : {13, 12}) {
@@ -47,8 +50,8 @@ struct Api {
 
   Result (*get_version)(int*, int*) = find("nvrtcVersion");
   const char* (*error_string)(Result) = find("nvrtcGetErrorString");
-  Result (*create)(Program*, const char*, const char*, int, const char* const*, const char* const*) =
-      find("nvrtcCreateProgram");
+  Result (*create)(Program*, const char*, const char*, int, const char* const*,
+                   const char* const*) = find("nvrtcCreateProgram");
   Result (*destroy)(Program*) = find("nvrtcDestroyProgram");
   Result (*compile)(Program, int, const char* const*) = find("nvrtcCompileProgram");
   Result (*log_size)(Program, std::size_t*) = find("nvrtcGetProgramLogSize");
@@ -81,7 +84,8 @@ void check(Result result, const std::string& log = "") {
        "NVRTC failed: ", api().error_string(result), "\n", log.c_str());
 }
 
-std::string fetch(Program program, Result (*get_size)(Program, std::size_t*), Result (*get)(Program, char*)) {
+std::string fetch(Program program, Result (*get_size)(Program, std::size_t*),
+                  Result (*get)(Program, char*)) {
   std::size_t size = 0;
   check(get_size(program, &size));
   std::string bytes(size, '\0');
@@ -95,9 +99,8 @@ const std::string& nvrtc_version() { return api().version; }
 
 std::vector<std::string> compile_options(int architecture) {
   // Without contraction, the kernels for different layouts round alike.
-  if (const char* x = getenv("XOPT")) { std::vector<std::string> o{"-arch=sm_90", "--std=c++20", "--fmad=false", "-default-device"}; std::istringstream in(x); for (std::string w; in >> w;) o.push_back(w); return o; }
-  return {concatenate("--gpu-architecture=sm_", architecture), "--std=c++20", "--fmad=false", "--disable-warnings",
-          "--device-as-default-execution-space"};
+  return {concatenate("--gpu-architecture=sm_", architecture), "--std=c++20", "--fmad=false",
+          "--disable-warnings", "--device-as-default-execution-space"};
 }
 
 std::string compile(const std::string& source, int architecture) {
@@ -110,7 +113,8 @@ std::string compile(const std::string& source, int architecture) {
   std::vector<const char*> arguments;
   arguments.reserve(options.size());
   for (const std::string& option : options) arguments.push_back(option.c_str());
-  const Result result = api().compile(program, static_cast<int>(arguments.size()), arguments.data());
+  const Result result =
+      api().compile(program, static_cast<int>(arguments.size()), arguments.data());
   if (result == error_invalid_option) {
     fail(SHOAL_ERROR_NO_DEVICE, "NVRTC ", api().version, " cannot compile for this GPU (sm_",
          architecture, "). ", nvrtc_remedy);

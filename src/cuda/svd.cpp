@@ -8,13 +8,14 @@ namespace {
 /// Up to this many rows, each row count has a kernel of its own.
 constexpr int most_exact_rows = 32;
 
-/// Rounds up to three significant bits, so that long matrices share kernels.
-int bucket(int rows) {
-  const int step = static_cast<int>(std::max(std::bit_floor(static_cast<unsigned>(rows)) / 4, 1U));
+}  // namespace
+
+int row_bound(int rows) {
+  if (rows <= most_exact_rows) return rows;
+  // Three significant bits, so that long matrices share kernels.
+  const auto step = static_cast<int>(std::bit_floor(static_cast<unsigned>(rows)) / 4);
   return (rows + step - 1) / step * step;
 }
-
-}  // namespace
 
 SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& route) {
   const int m = problem.rows;
@@ -33,7 +34,7 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
   plan.columns = n;
   if (!in_workspace) {
     plan.exact = static_cast<int>(m <= most_exact_rows);
-    plan.max_rows = plan.exact != 0 ? m : bucket(m);
+    plan.max_rows = row_bound(m);
   }
   plan.a_layout = layout(problem.a, m, n);
   plan.values_layout = layout(problem.values, 1, n);

@@ -7,7 +7,11 @@
 
 namespace shoal::cuda {
 
-inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.hpp", "SvdPlan", "SvdProblem", "SvdBlock"};
+inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.hpp", "SvdPlan",
+                                         "SvdProblem", "SvdBlock"};
+
+/// The row count that a kernel is compiled for.
+int row_bound(int rows);
 
 /// The plan that runs the problem on the route, whether or not it fits a GPU.
 SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& route);
@@ -21,10 +25,13 @@ struct SvdChoice {
   bool unrolled;
 };
 
-SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice, const GpuInfo& gpu);
+SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,
+                 const GpuInfo& gpu);
 
 /// The registers that a thread's tiles take.
-int tile_registers(const SvdPlan& plan);
+Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice);
+
+bool fits(const SvdPlan& plan, const SvdProblem& problem, const GpuInfo& gpu);
 
 /// The fastest plan that fits the GPU. Its arithmetic depends on neither layout nor batch.
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);

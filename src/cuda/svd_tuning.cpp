@@ -1,53 +1,145 @@
+// Which route the GPU takes for each shape. The table comes from bench/shoal_tune on an H100.
 #include "base/array.hpp"
 #include "cuda/svd.hpp"
-#include "shoal/algo/jacobi_pairs.hpp"
 
 namespace shoal::cuda {
+namespace {
 
-int tile_registers(const SvdPlan& plan) {
-  if (plan.route.method == SvdMethod::jacobi_by_pairs) {
-    const int parts = pair_parts(plan.columns, plan.route.team, std::min(plan.route.team, warp_size));
-    return 2 * ((plan.max_rows + parts - 1) / parts + plan.vectors * ((plan.columns + parts - 1) / parts)) * plan.real_bytes / 4 * (plan.is_complex + 1);
-  }
-  const int slots = (plan.route.a == Place::registers ? plan.a_slots() : 0) +
-                    (plan.route.v == Place::registers && plan.vectors != 0 ? plan.v_slots() : 0);
-  return slots * plan.columns * plan.real_bytes / 4 * (plan.is_complex + 1);
+using enum Place;
+
+constexpr unsigned f32 = 1U << SHOAL_FLOAT32;
+constexpr unsigned f64 = 1U << SHOAL_FLOAT64;
+constexpr unsigned c64 = 1U << SHOAL_COMPLEX64;
+constexpr unsigned c128 = 1U << SHOAL_COMPLEX128;
+constexpr unsigned all_types = f32 | f64 | c64 | c128;
+
+constexpr SvdChoice jacobi_unrolled{SvdMethod::jacobi_by_rows, 1, registers, registers, true};
+constexpr SvdChoice jacobi_pairs{SvdMethod::jacobi_by_pairs, 2, shared, shared, false};
+constexpr SvdChoice qr_unrolled{SvdMethod::bidiagonal, 1, registers, registers, true};
+constexpr SvdChoice qr_split{SvdMethod::bidiagonal, 2, shared, registers, false};
+
+enum class Only { any, squarish_with_vectors };
+
+/// The first rule that applies is taken, with the smallest team that keeps to its registers.
+struct Rule {
+  unsigned types;
+  int least_columns;
+  int most_columns;
+  Only only;
+  SvdChoice choice;
+  int most_registers;  // for a thread's tiles
+  int largest_team;
+};
+
+// clang-format off
+constexpr Rule rules[] = {
+    // Jacobi wins on the smallest matrices: 0.056 ns against 0.080 at 3 x 3 float32.
+    {f32,        1,  4, Only::any,      jacobi_unrolled, 100,   1},
+    {f64,        1,  6, Only::any,      jacobi_unrolled, 144,   1},
+    {c64 | c128, 1,  3, Only::any,      jacobi_unrolled, 100,   1},
+    {c128,       4,  4, Only::any,      jacobi_unrolled, 128,   1},
+    {all_types,  1,  4, Only::any,      jacobi_unrolled,  64, 512},
+    // Then QR, until unrolling it takes too long to compile: 2.1 ns against 3.2 at 10 x 10 float32.
+    {f64 | c128, 8,  8, Only::squarish_with_vectors, jacobi_pairs, 128, 4},
+    {f32 | f64,  1, 10, Only::any,      qr_unrolled,     200,   2},
+    {f32 | f64,  1, 10, Only::any,      qr_unrolled,     144, 256},
+    {c64 | c128, 1,  8, Only::any,      qr_unrolled,     144, 256},
+    {all_types,  1,  7, Only::any,      jacobi_unrolled, 144, 256},  // if Jacobi was asked for
+    // Pairs lose where they leave lanes idle (191 ns against 139 at 36 x 36 float32), and on
+    // complex squares (104 ns against 68 at 24 x 24 complex64).
+    {f32,       33, 48, Only::squarish_with_vectors, qr_split, 200, 64},
+    {c64 | c128, 9, 64, Only::squarish_with_vectors, qr_split, 200, 64},
+    {f32,        3, 64, Only::any,      jacobi_pairs,     96,  32},
+    {f32,        3, 64, Only::any,      jacobi_pairs,    136, 256},
+    {all_types,  3, 64, Only::any,      jacobi_pairs,    160, 256},
+};
+// clang-format on
+
+constexpr int registers_per_scheduler = 16384;
+constexpr int schedulers = 4;
+constexpr int reserved_shared_bytes = 1024;  // for each block
+
+bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype, bool jacobi) {
+  const int n = problem.columns;
+  return (rule.types >> dtype & 1U) != 0 && rule.least_columns <= n && n <= rule.most_columns &&
+         (rule.only == Only::any || (problem.rows < 2 * n && problem.vectors)) &&
+         !(jacobi && rule.choice.method == SvdMethod::bidiagonal);
 }
 
-SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice, const GpuInfo& gpu) {
-  const bool pooled = choice.method == SvdMethod::bidiagonal && choice.team >= 8 && choice.team <= warp_size;
-  const bool alone = choice.method == SvdMethod::jacobi_by_rows && choice.team == 1 && choice.unrolled;
-  const int threads = pooled ? std::min(8 * choice.team, 128) : std::max(choice.team, alone ? 64 : warp_size);
-  SvdPlan plan = make_plan(problem, dtype, {choice.method, choice.team, threads, 1, choice.a, choice.v, alone ? Place::registers : Place::shared, static_cast<int>(choice.unrolled)});
-  if (alone) return plan;
+/// What holds any matrix: a block, with each tile in shared memory for as long as it fits.
+SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, bool jacobi, const GpuInfo& gpu) {
+  const SvdMethod method = jacobi ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
+  const auto team = static_cast<int>(std::clamp(std::bit_floor(problem.rows * 1U), 32U, 512U));
+  SvdPlan plan{};
+  for (const auto& [a, v, work] : {std::array{shared, shared, shared},
+                                   {workspace, shared, shared},
+                                   {workspace, workspace, shared},
+                                   {workspace, workspace, workspace}}) {
+    plan = make_plan(problem, dtype, {method, team, team, 1, a, v, work, 0});
+    if (fits(plan, problem, gpu) && (problem.columns > 0 || a == workspace)) break;
+  }
+  return plan;
+}
+
+}  // namespace
+
+bool fits(const SvdPlan& plan, const SvdProblem& problem, const GpuInfo& gpu) {
+  return SvdMemory(plan, problem.rows).used.shared_bytes <= gpu.shared_bytes_per_block;
+}
+
+Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice) {
+  const int n = problem.columns;
+  const auto share = [](Offset rows, int parts) { return (rows + parts - 1) / parts; };
+  const int a_rows = row_bound(problem.rows);
+  const int v_rows = problem.vectors ? n : 0;
+  const int words = item_bytes(dtype) / 4;
+  if (choice.method == SvdMethod::jacobi_by_pairs) {
+    const int parts = pair_parts(n, choice.team, std::min(choice.team, warp_size));
+    return parts == 0 ? std::numeric_limits<int>::max()
+                      : 2 * (share(a_rows, parts) + share(v_rows, parts)) * words;
+  }
+  return (share(choice.a == registers ? a_rows : 0, choice.team) +
+          share(choice.v == registers ? v_rows : 0, choice.team)) *
+         n * words;
+}
+
+SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,
+                 const GpuInfo& gpu) {
+  // With all loops unrolled, the work vectors of a lone thread can stay in registers too.
+  if (choice.method == SvdMethod::jacobi_by_rows && choice.team == 1 && choice.unrolled) {
+    return make_plan(problem, dtype, {choice.method, 1, 64, 1, choice.a, choice.v, registers, 1});
+  }
+  // Large teams gain from pooling their QR iterations in one warp.
+  const bool pools =
+      choice.method == SvdMethod::bidiagonal && choice.team >= 8 && choice.team <= warp_size;
+  const int threads = pools ? std::min(8 * choice.team, 128) : std::max(choice.team, warp_size);
+  SvdPlan plan = make_plan(problem, dtype,
+                           {choice.method, choice.team, threads, 1, choice.a, choice.v, shared,
+                            static_cast<int>(choice.unrolled)});
+
+  // Ask for as many blocks as fit without spilling.
   const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? 40 : 64;
-  const int registers = (tile_registers(plan) + spare + 7) / 8 * 8;
-  const int warps = 4 * std::min(16384 / (registers * warp_size), 8);
-  const auto by_shared = static_cast<int>(gpu.shared_bytes_per_multiprocessor / (SvdMemory(plan, problem.rows).used.shared_bytes + 1024));
-  plan.route.min_blocks = std::clamp(std::min(warps * warp_size / threads, by_shared), 1, 32);
+  const Offset per_warp = (tile_registers(problem, dtype, choice) + spare + 7) / 8 * 8 * warp_size;
+  const Offset warps = schedulers * std::min<Offset>(registers_per_scheduler / per_warp, 8);
+  const Offset by_shared =
+      gpu.shared_bytes_per_multiprocessor /
+      (SvdMemory(plan, problem.rows).used.shared_bytes + reserved_shared_bytes);
+  plan.route.min_blocks =
+      static_cast<int>(std::clamp<Offset>(std::min(warps * warp_size / threads, by_shared), 1, 16));
   return plan;
 }
 
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  const int m = problem.rows, n = problem.columns, words = item_bytes(dtype) / 4;
-  const bool jacobi = problem.max_sweeps > 0 || problem.tolerance > 0 || n <= 3;
-  const SvdMethod method = jacobi ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
-  const auto up = [](int x, int y) { return (x + y - 1) / y; };
-  const auto fits = [&](const SvdPlan& p) { return SvdMemory(p, m).used.shared_bytes <= gpu.shared_bytes_per_block; };
-  if (n > 0) {
-    for (int team = 1; team <= 256; team *= 2) {
-      if ((up(m, team) + up(n, team)) * n * words > 128) continue;
-      const SvdPlan plan = make_plan(problem, dtype, {method, team, std::max(team, 64), 1, Place::registers, Place::registers, team == 1 && jacobi && n <= 6 ? Place::registers : Place::shared, n <= 6});
-      if (fits(plan)) return plan;
+  const bool jacobi = problem.max_sweeps > 0 || problem.tolerance > 0;
+  for (const Rule& rule : rules) {
+    if (!applies(rule, problem, dtype, jacobi)) continue;
+    for (SvdChoice choice = rule.choice; choice.team <= rule.largest_team; choice.team *= 2) {
+      if (tile_registers(problem, dtype, choice) > rule.most_registers) continue;
+      const SvdPlan plan = plan_for(problem, dtype, choice, gpu);
+      if (fits(plan, problem, gpu)) return plan;
     }
-    int team = 32;
-    while (team < 512 && m > team * 2) team *= 2;
-    const SvdPlan plan = make_plan(problem, dtype, {method, team, team, 1, Place::shared, Place::shared, Place::shared, 0});
-    if (fits(plan)) return plan;
   }
-  SvdPlan plan = make_plan(problem, dtype, {method, 256, 256, 1, Place::workspace, Place::shared, Place::shared, 0});
-  if (!fits(plan)) plan.route.v = plan.route.work = Place::workspace;
-  return plan;
+  return block_plan(problem, dtype, jacobi, gpu);
 }
 
 }  // namespace shoal::cuda

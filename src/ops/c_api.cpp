@@ -41,7 +41,9 @@ shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device dev
                            shoal_layout layout, int64_t count, int64_t rows, int64_t columns) {
   shoal_array array{};
   array.ndim = -1;  // if the arguments are bad, whatever takes the array rejects it
-  guarded([&] { array = shoal::detail::packed(data, dtype, device, {count, rows, columns}, layout); });
+  guarded([&] {
+    array = shoal::detail::packed(data, dtype, device, {count, rows, columns}, layout);
+  });
   return array;
 }
 

@@ -22,7 +22,8 @@ void run(SvdCall call, int32_t* status) {
   if (status != nullptr) {
     shoal::ops::check_descriptor({"a", call.a, 2, false});
     const shoal::Extents batch(call.a->shape, call.a->shape + call.a->ndim - 2);
-    call.status = &codes.emplace(packed(status, SHOAL_INT32, call.a->device, batch, SHOAL_ROW_MAJOR));
+    call.status =
+        &codes.emplace(packed(status, SHOAL_INT32, call.a->device, batch, SHOAL_ROW_MAJOR));
   }
   shoal::detail::svd(call);
 }
@@ -37,8 +38,13 @@ void prepare(const shoal_svd_requirements& wanted) {
   const shoal_array s = tensor(shoal::real_dtype(wanted.dtype), 1, k);
   const shoal_array v = tensor(wanted.dtype, wanted.columns, k);
   for (const int max_sweeps : {0, 1}) {  // submit may ask for either method
-    shoal::detail::svd({.a = &a, .u = &u, .s = &s, .v = &v, .v_is_adjoint = false,
-                        .max_sweeps = max_sweeps, .prepare_only = true});
+    shoal::detail::svd({.a = &a,
+                        .u = &u,
+                        .s = &s,
+                        .v = &v,
+                        .v_is_adjoint = false,
+                        .max_sweeps = max_sweeps,
+                        .prepare_only = true});
   }
 }
 
@@ -59,7 +65,12 @@ shoal_result shoal_svd(shoal_stream stream, const shoal_array* a, const shoal_ar
                        const shoal_array* s, const shoal_array* vh, int32_t max_sweeps, double tol,
                        int32_t* status) {
   return guarded([&] {
-    run({.a = a, .u = &required(u, "u"), .s = s, .v = vh, .max_sweeps = max_sweeps, .tol = tol,
+    run({.a = a,
+         .u = &required(u, "u"),
+         .s = s,
+         .v = vh,
+         .max_sweeps = max_sweeps,
+         .tol = tol,
          .stream = stream},
         status);
   });
@@ -84,8 +95,14 @@ shoal_result shoal_svd_submit(shoal_svd_operator op, shoal_stream stream, const 
                               int32_t max_sweeps, double tol, int32_t* status) {
   return guarded([&] {
     check_source(src, required(op, "op").requirements);
-    run({.a = src, .u = &required(u, "u"), .s = s, .v = v, .v_is_adjoint = false,
-         .max_sweeps = max_sweeps, .tol = tol, .stream = stream},
+    run({.a = src,
+         .u = &required(u, "u"),
+         .s = s,
+         .v = v,
+         .v_is_adjoint = false,
+         .max_sweeps = max_sweeps,
+         .tol = tol,
+         .stream = stream},
         status);
   });
 }

@@ -47,7 +47,8 @@ void synchronize(Device device, Stream stream) {
 }
 
 void set_num_threads(int count) {
-  if (count < 0) reject("the thread count is ", count, ", expected at least 1, or 0 for the default");
+  if (count < 0)
+    reject("the thread count is ", count, ", expected at least 1, or 0 for the default");
   cpu::set_thread_limit(count);
 }
 

@@ -70,7 +70,8 @@ void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
   if (!call.prepare_only) ops::check_memory(arguments);
   if (std::find(batch.begin(), batch.end(), 0) != batch.end()) return;
 
-  // A wide matrix is decomposed through its transpose: A^T = L S R^H gives U = conj(R), V = conj(L).
+  // A wide matrix is decomposed through its transpose: A^T = L S R^H gives U = conj(R), V =
+  // conj(L).
   const bool wide = m < n;
   SvdProblem problem{};
   problem.rows = std::max(m, n);

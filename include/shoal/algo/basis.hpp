@@ -37,7 +37,8 @@ SHOAL_FN void fill_null_column(Tile& a, int k, MaskOf<typename Tile::Value> want
       for_slots(a, 0, [&](int slot) {
         const auto entries = a.read(slot, start, width);
         repeat(width, [&](int c) {
-          if (start + c != k) x[slot] = fma(entries[c], select(wanted, -conj(dots[c]), Value(0)), x[slot]);
+          if (start + c != k)
+            x[slot] = fma(entries[c], select(wanted, -conj(dots[c]), Value(0)), x[slot]);
         });
       });
     });

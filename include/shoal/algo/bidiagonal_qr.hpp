@@ -34,7 +34,7 @@ class BidiagonalQr {
   /// Runs one sweep and hands record(j, left, right) its rotations. The span is empty once d holds
   /// the singular values, up to sign.
   template <class Record>
-  SHOAL_FN Span sweep(Record record) {
+  SHOAL_STEP Span sweep(Record record) {
     find_block();
     const Mask live = bottom_ > Index(0);
     if (!any(live)) return {0, 0};
@@ -49,7 +49,8 @@ class BidiagonalQr {
     Real g = fma(diagonal * inverse_norm_, coupling, Real(trace));
     SHOAL_ROLLED
     for (int j = top.first; j < last; ++j) {
-      const Mask active = Mask(lanes_of<Real> == 1) || (live && top.index <= Index(j) && Index(j) < bottom.index);
+      const Mask active =
+          Mask(lanes_of<Real> == 1) || (live && top.index <= Index(j) && Index(j) < bottom.index);
       const Real next_diagonal = d_[j + 1];
       const Real next_coupling = e_[j + 1];
 
@@ -92,7 +93,8 @@ class BidiagonalQr {
   static constexpr int max_sweeps_per_value = 30;
   /// Added to each bulge, so that a rotation never has only zeros to go by. With the matrix scaled
   /// as svd_bidiagonal asks, it is below eps^3 of the norm.
-  static constexpr auto trace = power_of_two<ScalarOf<Real>>(-LimitsOf<Real>::max_exponent * 7 / 16);
+  static constexpr auto trace =
+      power_of_two<ScalarOf<Real>>(-LimitsOf<Real>::max_exponent * 7 / 16);
 
   /// An index that differs from lane to lane.
   struct Position {

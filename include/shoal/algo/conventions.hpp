@@ -7,7 +7,7 @@ namespace shoal::inline SHOAL_ISA {
 
 /// The place of values[j] in a stable descending order. The values must not be NaN.
 template <class Real, class Extent>
-SHOAL_FN IndexOf<Real> descending_rank(const Real* values, Extent count, int j) {
+SHOAL_STEP IndexOf<Real> descending_rank(const Real* values, Extent count, int j) {
   using Index = IndexOf<Real>;
   const Real own = values[j];
   Index rank(0);
@@ -25,7 +25,7 @@ SHOAL_FN IndexOf<Real> descending_rank(const Real* values, Extent count, int j) 
 /// positive, and calls note(j, phase). The leading entry is the first whose magnitude is within a
 /// relative sqrt(eps) of the largest, so that rounding does not decide between equal entries.
 template <class Tile, class Note>
-SHOAL_FN void apply_sign_rule(Tile& v, Note note) {
+SHOAL_STEP void apply_sign_rule(Tile& v, Note note) {
   using Value = typename Tile::Value;
   using Real = RealOf<Value>;
   using Index = IndexOf<Value>;
@@ -63,7 +63,8 @@ SHOAL_FN void apply_sign_rule(Tile& v, Note note) {
     for_slots(v, 0, [&](int slot) {
       update(v, slot, start, width, [&](Value x, int c) {
         x = x * entry[c];
-        if constexpr (!RealValue<Value>) x.im = select(Index(row_of(v, slot)) == leader[c], Real(0), x.im);
+        if constexpr (!RealValue<Value>)
+          x.im = select(Index(row_of(v, slot)) == leader[c], Real(0), x.im);
         return x;
       });
     });

@@ -32,11 +32,12 @@ SHOAL_FN Reflector<Value> make_reflector(Value alpha, RealOf<Value> tail_squares
 /// A <- (I - factor w w^H) A in the columns from `first_column` on. w, given by slot, is zero above
 /// `first_row`.
 template <class Tile, class Column, class Value>
-SHOAL_FN void reflect_columns(Tile& a, const Column& w, Value factor, int first_row,
-                              int first_column) {
+SHOAL_STEP void reflect_columns(Tile& a, const Column& w, Value factor, int first_row,
+                                int first_column) {
   for_panels(a, first_column, [&](int start, auto width) {
     auto dots = panel_dots(a, w, first_row, start, width);
-    repeat(width, [&](int c) { dots[c] = dots[c] * select(start + c < first_column, Value(0), factor); });
+    repeat(width,
+           [&](int c) { dots[c] = dots[c] * select(start + c < first_column, Value(0), factor); });
     for_slots(a, first_row, [&](int slot) {
       const Value weight = -w[slot];
       update(a, slot, start, width, [&](Value x, int c) { return fma(weight, dots[c], x); });
@@ -47,7 +48,8 @@ SHOAL_FN void reflect_columns(Tile& a, const Column& w, Value factor, int first_
 /// A <- A (I - factor w w^H) in the rows from `first_row` on, and perhaps in earlier ones. w is
 /// zero before `first_column`.
 template <class Tile, class Value>
-SHOAL_FN void reflect_rows(Tile& a, const Value* w, Value factor, int first_row, int first_column) {
+SHOAL_STEP void reflect_rows(Tile& a, const Value* w, Value factor, int first_row,
+                             int first_column) {
   for_groups(a, first_row, [&](int slot, auto count) {
     auto dots = filled(count, Value(0));
     for_panels(a, first_column, [&](int start, auto width) {
@@ -60,7 +62,8 @@ SHOAL_FN void reflect_rows(Tile& a, const Value* w, Value factor, int first_row,
     for_panels(a, first_column, [&](int start, auto width) {
       const auto weights = generate(width, [&](int c) { return conj(w[start + c]); });
       repeat(count, [&](int g) {
-        update(a, slot + g, start, width, [&](Value x, int c) { return fma(dots[g], weights[c], x); });
+        update(a, slot + g, start, width,
+               [&](Value x, int c) { return fma(dots[g], weights[c], x); });
       });
     });
   });

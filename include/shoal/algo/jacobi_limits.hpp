@@ -21,7 +21,8 @@ inline constexpr auto jacobi_null_square =
 template <class Real>
 SHOAL_FN MaskOf<Real> is_worth_turning(Real dot_square, Real product) {
   using Limits = LimitsOf<Real>;
-  return dot_square > fma(product, Real(Limits::epsilon * Limits::epsilon), Real(Limits::smallest_normal));
+  return dot_square >
+         fma(product, Real(Limits::epsilon * Limits::epsilon), Real(Limits::smallest_normal));
 }
 
 template <class Scalar>
@@ -36,7 +37,8 @@ struct JacobiLimits {
     constexpr int patience = 30;
     constexpr Scalar epsilon = Limits<Scalar>::epsilon;
     const Scalar terms = static_cast<Scalar>(rows) + 8;
-    return max(tolerance * tolerance, (sweeps < patience ? terms : terms * terms) * epsilon * epsilon);
+    return max(tolerance * tolerance,
+               (sweeps < patience ? terms : terms * terms) * epsilon * epsilon);
   }
 };
 

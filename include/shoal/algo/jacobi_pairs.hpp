@@ -9,11 +9,6 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// Into how many parts a team splits the rows of each pair of columns.
-SHOAL_FN constexpr int pair_parts(int columns, int team_size, int lanes) {
-  return lanes / ((columns + 1) / 2) * (team_size / lanes);
-}
-
 /// One thread's part of two columns of A, and of V below them. A has at most MaxRows rows.
 template <class Value, class Team, int MaxRows, int Columns>
 class ColumnPair {
@@ -35,10 +30,10 @@ class ColumnPair {
     for_both([&](Column& x, int side) {
       const int j = 2 * pair_ + side;
       const bool exists = is_holder() && j < Columns;
-      repeat(Fixed<a_slots>{}, [&](int s) {
-        x.a[s] = exists && row(s) < a.rows ? a.entry(row(s), j) : Value(0);
-      });
-      repeat(Fixed<v_slots>{}, [&](int s) { x.v[s] = exists && row(s) == j ? Value(1) : Value(0); });
+      repeat(Fixed<a_slots>{},
+             [&](int s) { x.a[s] = exists && row(s) < a.rows ? a.entry(row(s), j) : Value(0); });
+      repeat(Fixed<v_slots>{},
+             [&](int s) { x.v[s] = exists && row(s) == j ? Value(1) : Value(0); });
     });
     settle();
   }
@@ -118,7 +113,8 @@ class ColumnPair {
       SHOAL_UNROLL
       for (int d = pairs; d < Team::lanes; d *= 2) sum = sum + team_.from_lane(sum, lane_ ^ d);
     } else if constexpr (near_parts > 1) {
-      const auto all = generate(Fixed<near_parts>{}, [&](int k) { return team_.from_lane(sum, pair_ + k * pairs); });
+      const auto all = generate(Fixed<near_parts>{},
+                                [&](int k) { return team_.from_lane(sum, pair_ + k * pairs); });
       sum = all[0];
       repeat(Fixed<near_parts - 1>{}, [&](int k) { sum = sum + all[k + 1]; });
     }
@@ -157,7 +153,8 @@ class ColumnPair {
     const Real half_gap = Real(0.5) * (q_.square - p_.square);
     const Real squares = fma(half_gap, half_gap, dot_square);
     const Real inverse = rough_reciprocal(fma(squares, rough_rsqrt(squares), abs(half_gap)));
-    const Real tangent_per_dot = select(turns, select(half_gap < Real(0), -inverse, inverse), Real(0));
+    const Real tangent_per_dot =
+        select(turns, select(half_gap < Real(0), -inverse, inverse), Real(0));
     const Value into_q = p_share * tangent_per_dot;
     const Value into_p = -(q_share * tangent_per_dot);
     const Real transfer = dot_square * tangent_per_dot;
@@ -176,7 +173,8 @@ class ColumnPair {
     const Value q_into_kept = select(rest, Value(1), into_p);
     for_rows([&](Value& x, Value& y) {
       const Value sent = fma(x, p_into_sent, y * crossing);
-      y = sizeof(Real) == 4 ? select(rest, y, fma(y, into_p, x)) : fma(y, q_into_kept, x * crossing);
+      y = sizeof(Real) == 4 ? select(rest, y, fma(y, into_p, x))
+                            : fma(y, q_into_kept, x * crossing);
       x = team_.from_lane(sent, source);
     });
     const auto pass_on = [&](Real& p, Real& q, Real new_p, Real new_q) {
@@ -199,7 +197,8 @@ class ColumnPair {
   Real turn_square_ = 0;    // the largest squared tangent of this sweep
 };
 
-/// The iteration of svd_jacobi, for tiles in memory whose columns are known. Each lane is one matrix.
+/// The iteration of svd_jacobi, for tiles in memory whose columns are known. Each lane is one
+/// matrix.
 template <int MaxRows, class TileA, class TileV, class Value>
 SHOAL_FN bool jacobi_by_pairs(TileA& a, TileV& v, const SvdWork<Value>& work, bool vectors,
                               const JacobiLimits<RealOf<Value>>& limits) {

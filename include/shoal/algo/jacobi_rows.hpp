@@ -48,8 +48,8 @@ SHOAL_FN void rotate_pairs(Tile& tile, const SvdWork<Value>& work) {
 }
 
 template <int First, class TileA, class TileV, class Value>
-SHOAL_FN void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, bool vectors,
-                           MaskOf<Value> live) {
+SHOAL_STEP void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, bool vectors,
+                             MaskOf<Value> live) {
   for_chunks<TileA::panel>(0, pair_count<First>(a), [&](int start, auto width) {
     const auto dots = column_sums<Value>(a, 0, width, [&](auto& sums, int slot) {
       repeat(width, [&](int c) {
@@ -62,7 +62,8 @@ SHOAL_FN void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, bool 
   a.team.sync();
   share(a.team, pair_count<First>(a), [&](int p) {
     RealOf<Value>* norms = work.values + First + 2 * p;
-    const Rotation<Value> rotation = orthogonalize_and_swap(work.factors[p], norms[0], norms[1]).or_identity(live);
+    const Rotation<Value> rotation =
+        orthogonalize_and_swap(work.factors[p], norms[0], norms[1]).or_identity(live);
     work.row[p] = rotation.c;
     work.couplings[p] = rotation.s;
   });
@@ -73,7 +74,7 @@ SHOAL_FN void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, bool 
 
 /// Publishes the squared norm of each column.
 template <class Tile, class Real>
-SHOAL_FN void measure_columns(Tile& tile, Real* squares) {
+SHOAL_STEP void measure_columns(Tile& tile, Real* squares) {
   tile.team.sync();
   for_panels(tile, 0, [&](int start, auto width) {
     const auto sums = column_sums<Real>(tile, 0, width, [&](auto& sum, int slot) {
@@ -88,7 +89,8 @@ SHOAL_FN void measure_columns(Tile& tile, Real* squares) {
 /// Which of the `live` lanes have two columns, with the given squared norms, whose squared cosine
 /// is above the tolerance.
 template <class Tile, class Real>
-SHOAL_FN MaskOf<Real> has_oblique_pair(Tile& a, const Real* squares, Real squared_tolerance, MaskOf<Real> live) {
+SHOAL_FN MaskOf<Real> has_oblique_pair(Tile& a, const Real* squares, Real squared_tolerance,
+                                       MaskOf<Real> live) {
   const Real null(jacobi_null_square<Real>);
   MaskOf<Real> found{false};
   for_steps(a, [&](int k) {
@@ -130,7 +132,9 @@ SHOAL_FN MaskOf<Value> jacobi_by_rows(TileA& a, TileV& v, const SvdWork<Value>& 
   SHOAL_ROLLED
   for (int sweeps = 0;; ++sweeps) {
     measure_columns(a, work.values);
-    if (sweeps > 0) live = has_oblique_pair(a, work.values, RealOf<Value>(limits.squared_tolerance(sweeps)), live);
+    if (sweeps > 0)
+      live =
+          has_oblique_pair(a, work.values, RealOf<Value>(limits.squared_tolerance(sweeps)), live);
     if (!a.team.any(live) || sweeps == limits.max_sweeps) break;
     for_steps(a, [&](int round) {
       if ((sweeps * a.columns() + round) % 2 == 0) {

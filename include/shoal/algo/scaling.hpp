@@ -19,7 +19,7 @@ struct Scaling {
 /// Scales a matrix so that its largest entry is near 2^Exponent (or, if that entry is denormal, so
 /// that the smallest normal number would be). A matrix with a NaN or an infinity becomes zero.
 template <int Exponent, class Tile>
-SHOAL_FN auto normalize(Tile& a) {
+SHOAL_STEP auto normalize(Tile& a) {
   using Value = typename Tile::Value;
   using Real = RealOf<Value>;
   using Result = Scaling<Real, Exponent>;

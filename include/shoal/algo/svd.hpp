@@ -40,7 +40,8 @@ SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) 
 ///
 /// The bias is NaN for a failed matrix. Otherwise it is zero, which clears the signs of zeros: they
 /// are the only trace that idle passes, run for a neighbour's sake, can leave.
-template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class Block, class Value, class Sink>
+template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class Block, class Value,
+          class Sink>
 SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
                   const SvdSettings& settings, Sink& sink) {
   using Real = RealOf<Value>;
@@ -49,17 +50,20 @@ SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
   constexpr int default_max_sweeps = 100;
   const bool capped = settings.max_sweeps > 0;
 
-  const auto scaling = normalize<jacobi ? jacobi_exponent<Value> : bidiagonal_exponent<Value>>(a);
+  const auto scaling =
+      normalize < jacobi ? jacobi_exponent<Value> : bidiagonal_exponent < Value >> (a);
   MaskOf<Value> converged;
   if constexpr (jacobi) {
-    converged = svd_jacobi<Method, MaxRows>(a, v, work, settings.vectors,
-                           {capped ? settings.max_sweeps : default_max_sweeps,
-                           static_cast<ScalarOf<Value>>(settings.tolerance), a.rows});
+    converged =
+        svd_jacobi<Method, MaxRows>(a, v, work, settings.vectors,
+                                    {capped ? settings.max_sweeps : default_max_sweeps,
+                                     static_cast<ScalarOf<Value>>(settings.tolerance), a.rows});
   } else {
     converged = svd_bidiagonal(a, v, work, settings.vectors);
   }
   const auto code = [](Status status) { return Index(static_cast<int>(status)); };
-  sink.status(select(scaling.finite, select(converged, code(Status::ok), code(Status::not_converged)),
+  sink.status(select(scaling.finite,
+                     select(converged, code(Status::ok), code(Status::not_converged)),
                      code(Status::invalid_entries)));
   const auto usable = capped ? scaling.finite : scaling.finite && converged;
   const Real bias = select(usable, Real(0), not_a_number<Value>());
@@ -69,7 +73,8 @@ SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
   share(a.team, a.columns(), [&](int j) { work.values[j] = abs(work.values[j]); });
   a.team.sync();
   share(a.team, a.columns(), [&](int j) {
-    sink.value(j, descending_rank(work.values, a.columns(), j), scaling.undo(work.values[j]) + bias);
+    sink.value(j, descending_rank(work.values, a.columns(), j),
+               scaling.undo(work.values[j]) + bias);
   });
   sink.values_done();
   if (!settings.vectors) return;

@@ -16,7 +16,7 @@ inline constexpr int bidiagonal_exponent = LimitsOf<Value>::max_exponent * 5 / 1
 /// Publishes the reflector that zeroes row k beyond the superdiagonal: its vector in work.row, its
 /// factor in work.factors[k + 1], and the superdiagonal entry in work.couplings[k].
 template <class Tile, class Value>
-SHOAL_FN void publish_row_reflector(Tile& a, int k, const SvdWork<Value>& work) {
+SHOAL_STEP void publish_row_reflector(Tile& a, int k, const SvdWork<Value>& work) {
   using Real = RealOf<Value>;
   constexpr int team_size = Tile::Team::size;
   if (a.team.rank() != k % team_size) return;

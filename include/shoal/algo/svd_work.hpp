@@ -6,6 +6,11 @@ namespace shoal::inline SHOAL_ISA {
 
 enum class SvdMethod : int { bidiagonal, jacobi_by_rows, jacobi_by_pairs };
 
+/// Into how many parts Jacobi by pairs splits the rows of each pair of columns.
+SHOAL_FN constexpr int pair_parts(int columns, int team_size, int lanes) {
+  return lanes / ((columns + 1) / 2) * (team_size / lanes);
+}
+
 /// Vectors hold whole panels, which also keeps them aligned for wide loads.
 SHOAL_FN constexpr int whole_panels(int n) { return (n + 3) / 4 * 4; }
 
@@ -27,14 +32,14 @@ struct SvdWork {
   using Real = RealOf<Value>;
 
   int n;
-  int team_stride;        // the reals from one team's storage to the next one's
-  Real* values;           // the diagonal, and in the end the singular values
-  Real* couplings;        // the superdiagonal, or Jacobi's sines
-  Value* row;             // a reflector's vector, Jacobi's cosines, or a factor for each column
-  Value* factors;         // the reflectors' factors, or Jacobi's dot products
+  int team_stride;           // the reals from one team's storage to the next one's
+  Real* values;              // the diagonal, and in the end the singular values
+  Real* couplings;           // the superdiagonal, or Jacobi's sines
+  Value* row;                // a reflector's vector, Jacobi's cosines, or a factor for each column
+  Value* factors;            // the reflectors' factors, or Jacobi's dot products
   RotationList<Real> left;   // the rotations of one QR sweep, for U and for V, in the memory of
   RotationList<Real> right;  // `row` and `factors`
-  Span* span;             // the columns that they touch
+  Span* span;                // the columns that they touch
 
   /// Lays the vectors out in `storage`, which holds svd_work_reals(columns) values.
   SHOAL_FN SvdWork(Real* storage, int columns, int stride = 0)
@@ -54,7 +59,9 @@ struct SvdWork {
   }
 
   /// The vectors of the team that is `distance` teams further on.
-  SHOAL_FN SvdWork of_team(int distance) const { return {values + distance * team_stride, n, team_stride}; }
+  SHOAL_FN SvdWork of_team(int distance) const {
+    return {values + distance * team_stride, n, team_stride};
+  }
 };
 
 }  // namespace shoal::inline SHOAL_ISA

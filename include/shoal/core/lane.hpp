@@ -87,8 +87,8 @@ SHOAL_FN int highest(int index) { return index; }
 SHOAL_FN int max(int x, int y) { return x > y ? x : y; }
 SHOAL_FN int min(int x, int y) { return x < y ? x : y; }
 
-// rsqrt and reciprocal are good to an ulp for normal arguments with normal results, and the rough ones to 20 bits. max and min
-// may return either argument if one is NaN.
+// rsqrt and reciprocal are good to an ulp for normal arguments with normal results, and the rough
+// ones to 20 bits. max and min may return either argument if one is NaN.
 #ifdef __CUDA_ARCH__
 SHOAL_FN float fma(float x, float y, float z) { return ::fmaf(x, y, z); }
 SHOAL_FN double fma(double x, double y, double z) { return ::fma(x, y, z); }

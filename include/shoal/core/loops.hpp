@@ -20,7 +20,9 @@ struct Rolled {
 };
 
 template <class Extent>
-concept Known = requires { Extent::value; };
+concept Known = requires {
+  Extent::value;
+};
 
 template <class Extent>
 inline constexpr bool is_fixed = false;

@@ -5,7 +5,8 @@
 namespace shoal::inline SHOAL_ISA {
 
 /// A tile (see tile.hpp) in memory that the caller provides. Slots and Columns are extents, and
-/// the strides are Fixed or integers. With Rolled columns, rows are padded with zeros to whole panels, and if they are also contiguous, they are aligned to 16 bytes.
+/// the strides are Fixed or integers. With Rolled columns, rows are padded with zeros to whole
+/// panels, and if they are also contiguous, they are aligned to 16 bytes.
 template <class ValueType, class TeamType, int Group, class Slots, class Columns, class SlotStride,
           class ColumnStride>
 struct MemoryTile {
@@ -87,7 +88,7 @@ struct MemoryTile {
 
   /// Each entry is loaded once and stored once.
   template <class Ops>
-  SHOAL_FN void sweep(int first, int last, Ops ops) const {
+  SHOAL_STEP void sweep(int first, int last, Ops ops) const {
     if (first >= last) return;
     constexpr int width = pads_sweeps ? panel : 1;
     const MemoryTile tile = *this;  // a copy, which the stores below cannot alias
@@ -97,7 +98,9 @@ struct MemoryTile {
         return generate(count, [&](int g) { return tile.read(slot + g, at, Fixed<width>{}); });
       };
       auto strip = load(start);
-      const auto store = [&] { repeat(count, [&](int g) { tile.write(slot + g, start, strip[g]); }); };
+      const auto store = [&] {
+        repeat(count, [&](int g) { tile.write(slot + g, start, strip[g]); });
+      };
       const auto rotate_within = [&] {
         repeat(Fixed<width - 1>{}, [&](int c) {
           const auto op = ops[start + c];

@@ -56,11 +56,14 @@ SHOAL_FN void update(Tile& tile, int slot, int start, Width width, Change change
 /// Calls body(slot, start, width) for each panel of each slot.
 template <class Tile, class Body>
 SHOAL_FN void for_strips(const Tile& tile, Body body) {
-  for_groups(tile, 0, [&](int slot, auto count) {
+  if constexpr (Known<decltype(tile.columns())>) {
     for_panels(tile, 0, [&](int start, auto width) {
-      repeat(count, [&](int g) { body(slot + g, start, width); });
+      for_slots(tile, 0, [&](int slot) { body(slot, start, width); });
     });
-  });
+  } else {  // these passes are too cheap to be worth a copy of their code for each width
+    for_slots(tile, 0,
+              [&](int slot) { repeat(tile.columns(), [&](int j) { body(slot, j, Fixed<1>{}); }); });
+  }
 }
 
 /// Calls visit(entry, row, column) for each entry that this thread holds.
@@ -74,9 +77,10 @@ SHOAL_FN void for_entries(const Tile& tile, Visit visit) {
 
 /// Sets each entry that this thread holds to entry_at(row, column).
 template <class Tile, class EntryAt>
-SHOAL_FN void assign(Tile& tile, EntryAt entry_at) {
+SHOAL_STEP void assign(Tile& tile, EntryAt entry_at) {
   for_strips(tile, [&](int slot, int start, auto width) {
-    tile.write(slot, start, generate(width, [&](int c) { return entry_at(row_of(tile, slot), start + c); }));
+    tile.write(slot, start,
+               generate(width, [&](int c) { return entry_at(row_of(tile, slot), start + c); }));
   });
 }
 
@@ -90,12 +94,9 @@ SHOAL_FN void transform(Tile& tile, Change change) {
 
 /// Multiplies each column j by factor(j).
 template <class Tile, class Factor>
-SHOAL_FN void scale_columns(Tile& tile, Factor factor) {
-  for_panels(tile, 0, [&](int start, auto width) {
-    const auto factors = generate(width, [&](int c) { return factor(start + c); });
-    for_slots(tile, 0, [&](int slot) {
-      update(tile, slot, start, width, [&](auto x, int c) { return x * factors[c]; });
-    });
+SHOAL_STEP void scale_columns(Tile& tile, Factor factor) {
+  for_strips(tile, [&](int slot, int start, auto width) {
+    update(tile, slot, start, width, [&](auto x, int c) { return x * factor(start + c); });
   });
 }
 
@@ -135,7 +136,8 @@ SHOAL_FN Array<T, N> column_sums(Tile& tile, int from, Fixed<N> count, Add add) 
   return total;
 }
 
-/// The dot products w^H a_j with the columns of a panel, where w, given by slot, is zero above `from`.
+/// The dot products w^H a_j with the columns of a panel, where w, given by slot, is zero above
+/// `from`.
 template <class Tile, class Column, class Width>
 SHOAL_FN auto panel_dots(Tile& a, const Column& w, int from, int start, Width width) {
   return column_sums<typename Tile::Value>(a, from, width, [&](auto& sums, int slot) {

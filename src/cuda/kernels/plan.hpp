@@ -55,14 +55,17 @@ struct Allocator {
   SHOAL_FN constexpr StageShape stage(Place place, int matrices, int team, Offset rows, int columns,
                                       int item_bytes) {
     const int padded = (columns + 3) / 4 * 4;
-    if (place == Place::workspace) return {place, take(place, rows * padded * item_bytes), 0, 1, rows};
+    if (place == Place::workspace)
+      return {place, take(place, rows * padded * item_bytes), 0, 1, rows};
     const int unit = place == Place::shared ? 16 / item_bytes : 1;
-    const int pitch = place == Place::shared ? (padded / unit | 1) : (team == 1 ? columns : columns | 1);
+    const int pitch =
+        place == Place::shared ? (padded / unit | 1) : (team == 1 ? columns : columns | 1);
     const int banks = 128 / (unit * item_bytes);
     Offset size = rows * pitch;
     if (team == 1) size |= 1;
     if (team > 1 && team < banks) size += ((Offset{team} * pitch - size) % banks + banks) % banks;
-    return {Place::shared, take(Place::shared, matrices * size * unit * item_bytes), size * unit, pitch * unit, 1};
+    return {Place::shared, take(Place::shared, matrices * size * unit * item_bytes), size * unit,
+            pitch * unit, 1};
   }
 };
 

@@ -63,7 +63,8 @@ class Mover {
 
   SHOAL_FN static void sync() { Threads == warp_size ? sync_warp() : sync_block(); }
 
-  /// Fills the stage, with zeros for matrices past the end of the batch, and syncs. Aligned says that its rows are aligned to 16 bytes.
+  /// Fills the stage, with zeros for matrices past the end of the batch, and syncs. Aligned says
+  /// that its rows are aligned to 16 bytes.
   template <Layout L, int Columns, bool Aligned, class Value, class Index, class Bound>
   SHOAL_FN void load(const Operand& operand, Rows<Bound> rows, Stage<Value, Index> stage) const {
     using Entry = Walk<L, Matrices, Columns, Bound>;
@@ -72,12 +73,14 @@ class Mover {
       Array<Packet<Value, L.width>, decltype(count)::value> packets{};
       repeat(count, [&](int k) {  // all of the loads are in flight before the first store
         const Entry entry = entry_at(k);
-        if (entry.exists() && entry.matrix_is_below(live_)) packets[k] = *address<Value>(operand, entry);
+        if (entry.exists() && entry.matrix_is_below(live_))
+          packets[k] = *address<Value>(operand, entry);
       });
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
         if (!entry.exists()) return;
-        Value* const first = stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        Value* const first =
+            stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
         if constexpr (Aligned && L.order == Order::rows) {
           *reinterpret_cast<Packet<Value, L.width>*>(first) = packets[k];
         } else {
@@ -91,9 +94,10 @@ class Mover {
 
   /// Syncs, and stores the first `columns` columns, taking column j of each matrix from the stage's
   /// column j + shift(matrix, j). The caller syncs before it writes to the stage or stores again.
-  template <Layout L, int Columns, bool Conjugate, class Value, class Index, class Bound, class Shift>
-  SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns, Stage<Value, Index> stage,
-                      Shift shift) const {
+  template <Layout L, int Columns, bool Conjugate, class Value, class Index, class Bound,
+            class Shift>
+  SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns,
+                      Stage<Value, Index> stage, Shift shift) const {
     using Entry = Walk<L, Matrices, Columns, Bound>;
     prepare<L>(operand);
     sync();
@@ -101,12 +105,14 @@ class Mover {
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
         if (!entry.exists()) return;
-        const Value* const first = stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        const Value* const first =
+            stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
         Packet<Value, L.width> packet;
         repeat(Fixed<L.width>{}, [&](int w) {
           const int across = L.order == Order::rows ? w : 0;
           const Value x = first[(w - across) * stage.row_stride +
-                                (across + shift(entry.matrix(), entry.column() + across)) * stage.column_stride];
+                                (across + shift(entry.matrix(), entry.column() + across)) *
+                                    stage.column_stride];
           packet.items[w] = Conjugate ? conj(x) : x;
         });
         if (entry.matrix_is_below(live_) && (columns == Columns || entry.column() < columns)) {
@@ -127,7 +133,8 @@ class Mover {
   }
 
   template <class Value, Layout L, int Columns, class Bound>
-  SHOAL_FN auto* address(const Operand& operand, const Walk<L, Matrices, Columns, Bound>& entry) const {
+  SHOAL_FN auto* address(const Operand& operand,
+                         const Walk<L, Matrices, Columns, Bound>& entry) const {
     auto* data = static_cast<Value*>(operand.data);
     if constexpr (L.dense != 0) {
       const unsigned rows = entry.rows.count;
@@ -135,7 +142,8 @@ class Mover {
       data += first_ * rows * Columns;
       data += entry.dot(rows * Columns, by_rows ? unsigned{Columns} : 1U, by_rows ? 1U : rows);
     } else {
-      data += offsets_[entry.matrix()] + entry.dot(Offset{0}, operand.row_stride, operand.column_stride);
+      data += offsets_[entry.matrix()] +
+              entry.dot(Offset{0}, operand.row_stride, operand.column_stride);
     }
     return reinterpret_cast<Packet<Value, L.width>*>(data);
   }
@@ -159,7 +167,8 @@ class Mover {
       for (Unsigned start = 0; start < packets; start += count * Threads) {
         body(Fixed<count>{}, [&](int k) {
           const Unsigned packet = start + k * Threads + thread_index();
-          return Entry{rows, packet * Entry::width, packets % (count * Threads) == 0 || packet < packets};
+          return Entry{rows, packet * Entry::width,
+                       packets % (count * Threads) == 0 || packet < packets};
         });
       }
     }

@@ -44,43 +44,51 @@ class SvdBlock {
 
   SHOAL_FN void run() {
     assume(thread_index() < Plan.route.threads);
-    auto team = make_team<team_size, Plan.route.threads, sizeof(Value)>(memory_.at<char>(Place::shared, at_.partials));
+    auto team = make_team<team_size, Plan.route.threads, sizeof(Value)>(
+        memory_.at<char>(Place::shared, at_.partials));
     const auto a_stage = memory_.stage<Value, a_place>(at_.a);
     auto a = make_tile<a_place, Plan.a_slots(), n, unrolled>(team, rows_, a_stage, matrix_);
-    auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
+    auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(
+        team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
     auto block = make_tile<a_place, Plan.a_slots(), block_columns, unrolled>(
         team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
     Array<Real, work_place == Place::registers ? svd_work_reals(n) : 1> own_work;
-    Real* const work = work_place == Place::registers
-                           ? own_work.items
-                           : memory_.at<Real>(work_place, at_.work + matrix_ * static_cast<int>(at_.work_stride));
+    Real* const work =
+        work_place == Place::registers
+            ? own_work.items
+            : memory_.at<Real>(work_place, at_.work + matrix_ * static_cast<int>(at_.work_stride));
 
     mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(), a_stage);
     fill_tile(a, a_stage, matrix_);
     if (Plan.vectors != 0) clear_padding(v);
     const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0, Plan.transposed != 0,
                                problem_.max_sweeps, problem_.tolerance};
-    svd<Plan.route.method, Plan.max_rows>(a, v, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))), settings, *this);
+    svd<Plan.route.method, Plan.max_rows>(
+        a, v, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))),
+        settings, *this);
   }
 
   SHOAL_FN void status(int code) const {
-    if (problem_.status.data != nullptr && thread_index() % team_size == 0 && mover_.is_live(matrix_)) {
+    if (problem_.status.data != nullptr && thread_index() % team_size == 0 &&
+        mover_.is_live(matrix_)) {
       static_cast<int*>(problem_.status.data)[mover_.offset(problem_.status, matrix_)] = code;
     }
   }
 
   SHOAL_FN void value(int j, int rank, Real s) const {
     if constexpr (Plan.vectors != 0) {
-      if (a_place == Place::registers || v_place == Place::registers) table(at_.ranks)(matrix_, 0, j) = rank;
-      if (a_place != Place::registers || v_place != Place::registers) table(at_.shifts)(matrix_, 0, rank) = j - rank;
+      if (a_place == Place::registers || v_place == Place::registers)
+        table(at_.ranks)(matrix_, 0, j) = rank;
+      if (a_place != Place::registers || v_place != Place::registers)
+        table(at_.shifts)(matrix_, 0, rank) = j - rank;
     }
     memory_.stage<Real, work_place>(at_.values)(matrix_, 0, rank) = s;
   }
 
   SHOAL_FN void values_done() const {
-    mover_.template store<Plan.values_layout, n, false>(
-        problem_.values, Rows<Fixed<1>>{{}, 1}, n, memory_.stage<Real, work_place>(at_.values),
-        [](int, int) { return 0; });
+    mover_.template store<Plan.values_layout, n, false>(problem_.values, Rows<Fixed<1>>{{}, 1}, n,
+                                                        memory_.stage<Real, work_place>(at_.values),
+                                                        [](int, int) { return 0; });
   }
 
   template <class Tile>
@@ -132,7 +140,9 @@ class SvdBlock {
     }
   }
 
-  SHOAL_FN auto table(const StageShape& shape) const { return memory_.stage<int, work_place>(shape); }
+  SHOAL_FN auto table(const StageShape& shape) const {
+    return memory_.stage<int, work_place>(shape);
+  }
 
   /// Columns in registers are sorted on their way into the stage, and others on their way out.
   template <Layout L, bool Conjugate, class Bound, class Tile, class Index>
@@ -142,7 +152,9 @@ class SvdBlock {
     if constexpr (in_registers<Tile>) {
       repeat(tile.columns(), [&](int j) {
         const int column = table(at_.ranks)(matrix_, 0, j);
-        for_slots(tile, 0, [&](int slot) { stage(matrix_, row_of(tile, slot), column) = biased(tile(slot, j), bias); });
+        for_slots(tile, 0, [&](int slot) {
+          stage(matrix_, row_of(tile, slot), column) = biased(tile(slot, j), bias);
+        });
       });
     } else {
       transform(tile, [&](Value x) { return biased(x, bias); });

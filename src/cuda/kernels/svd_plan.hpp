@@ -38,8 +38,12 @@ struct SvdPlan {
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
 
-  [[nodiscard]] SHOAL_FN constexpr int a_slots() const { return slots_for(route.a, max_rows, route.team); }
-  [[nodiscard]] SHOAL_FN constexpr int v_slots() const { return slots_for(route.v, columns, route.team); }
+  [[nodiscard]] SHOAL_FN constexpr int a_slots() const {
+    return slots_for(route.a, max_rows, route.team);
+  }
+  [[nodiscard]] SHOAL_FN constexpr int v_slots() const {
+    return slots_for(route.v, columns, route.team);
+  }
 };
 
 /// The memory of one block.
@@ -49,8 +53,8 @@ struct SvdMemory {
   Offset partials = 0;
   Offset work = 0;
   Offset work_stride = 0;  // bytes from one team's to the next
-  StageShape ranks{};   // where each column goes, for tiles in registers
-  StageShape shifts{};  // how far away each column comes from, for tiles in memory
+  StageShape ranks{};      // where each column goes, for tiles in registers
+  StageShape shifts{};     // how far away each column comes from, for tiles in memory
   StageShape values{};
   StageShape a{};
   StageShape v{};
@@ -63,7 +67,8 @@ struct SvdMemory {
     const int matrices = plan.matrices();
     const int value_bytes = plan.real_bytes * (plan.is_complex != 0 ? 2 : 1);
     offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
-    if (route.team > warp_size) partials = used.take(Place::shared, block_team_bytes(route.team, value_bytes));
+    if (route.team > warp_size)
+      partials = used.take(Place::shared, block_team_bytes(route.team, value_bytes));
     if (route.work == Place::registers) {
       ranks = used.stage(Place::registers, matrices, 1, 1, n, sizeof(int));
       values = used.stage(Place::registers, matrices, 1, 1, n, plan.real_bytes);
@@ -74,7 +79,8 @@ struct SvdMemory {
       work = used.take(route.work, matrices * work_stride);
       // These take over work vectors that are no longer needed when the values are known.
       const auto vector = [&](int index, int item_bytes) {
-        return StageShape{route.work, work + Offset{index} * whole_panels(n) * plan.real_bytes, work_stride / item_bytes, 0, 1};
+        return StageShape{route.work, work + Offset{index} * whole_panels(n) * plan.real_bytes,
+                          work_stride / item_bytes, 0, 1};
       };
       values = vector(1, plan.real_bytes);
       ranks = vector(4, sizeof(int));
@@ -87,7 +93,8 @@ struct SvdMemory {
     v = a;
     if (plan.vectors != 0) {
       // From registers, V follows U through the same memory, unless U is still needed there.
-      const bool follows = route.v == Place::registers && (route.a == Place::registers || plan.block_columns == 0);
+      const bool follows =
+          route.v == Place::registers && (route.a == Place::registers || plan.block_columns == 0);
       Allocator from{follows ? a.start : used.shared_bytes, used.workspace_bytes};
       const int v_rows = plan.v_slots() > 0 ? plan.v_slots() * route.team : n;
       v = from.stage(route.v, matrices, route.team, v_rows, n, value_bytes);

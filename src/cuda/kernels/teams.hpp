@@ -23,7 +23,8 @@ SHOAL_FN T combine_one_of_four(const Array<T, 4>& items, Op op) {
   const T high = halve(items[2], items[3], 1);
   T total = halve(low, high, 2);
   SHOAL_UNROLL
-  for (int distance = 4; distance < Size; distance *= 2) total = op(total, exchange(total, distance));
+  for (int distance = 4; distance < Size; distance *= 2)
+    total = op(total, exchange(total, distance));
   return total;
 }
 
@@ -32,7 +33,8 @@ template <int Size, class T, int N, class Op>
 SHOAL_FN void combine_lanes(Array<T, N>& items, Op op) {
   if constexpr (N == 4 && Size >= 8) {
     const T total = combine_one_of_four<Size>(items, op);
-    repeat(Fixed<N>{}, [&](int i) { items[i] = exchange(total, static_cast<int>(thread_index() % 4) ^ i); });
+    repeat(Fixed<N>{},
+           [&](int i) { items[i] = exchange(total, static_cast<int>(thread_index() % 4) ^ i); });
   } else {
     SHOAL_UNROLL
     for (int distance = 1; distance < Size; distance *= 2) {
@@ -91,7 +93,9 @@ struct WarpTeam : Crew<Size, Threads> {
 
 /// Two sets of partial results, used in turn, so that a reduction takes one barrier. Each has room
 /// for a value from every thread.
-SHOAL_FN constexpr int block_team_bytes(int size, int value_bytes) { return 2 * size * value_bytes; }
+SHOAL_FN constexpr int block_team_bytes(int size, int value_bytes) {
+  return 2 * size * value_bytes;
+}
 
 /// A whole block of several warps.
 template <int Size, int ValueBytes>

@@ -17,8 +17,9 @@ SHOAL_FN auto make_tile(Team& team, int rows, Stage<Value, Index> stage, int mat
     Value* const data = &stage(matrix, team.rank(), 0);
     const Index slot_stride = stage.row_stride * Team::size;
     const auto tile = [&]<int Group>(Fixed<Group>, auto slots, auto column_stride) {
-      return MemoryTile<Value, Team, Group, decltype(slots), Rolled<Columns>, Index, decltype(column_stride)>{
-          team, rows, data, slots, {}, slot_stride, column_stride};
+      return MemoryTile<Value, Team, Group, decltype(slots), Rolled<Columns>, Index,
+                        decltype(column_stride)>{team, rows,        data,         slots,
+                                                 {},   slot_stride, column_stride};
     };
     constexpr int group = sizeof(Value) == 4 ? 4 : 2;  // a sweep holds two panels of each row
     const int own_rows = (rows - team.rank() + Team::size - 1) / Team::size;
@@ -41,7 +42,8 @@ SHOAL_FN void clear_padding(Tile& tile) {
   constexpr int columns = decltype(tile.columns())::value;
   if constexpr (!in_registers<Tile> && columns % Tile::panel != 0) {
     for_slots(tile, 0, [&](int slot) {
-      repeat(Fixed<Tile::panel - columns % Tile::panel>{}, [&](int c) { tile(slot, columns + c) = typename Tile::Value(0); });
+      repeat(Fixed<Tile::panel - columns % Tile::panel>{},
+             [&](int c) { tile(slot, columns + c) = typename Tile::Value(0); });
     });
   }
 }

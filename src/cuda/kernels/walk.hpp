@@ -39,14 +39,18 @@ struct Walk {
   template <class Int>
   SHOAL_FN Int dot(Int per_matrix, Int per_row, Int per_column) const {
     const auto bound = static_cast<Unsigned>(static_cast<int>(rows.bound));
-    const auto sum = [&](Int inner, Unsigned inner_size, Int middle, Unsigned middle_size, Int outer) {
+    const auto sum = [&](Int inner, Unsigned inner_size, Int middle, Unsigned middle_size,
+                         Int outer) {
       const Unsigned line = index / inner_size;
-      const Unsigned sheet = Matrices == 1 && L.order != Order::batch ? 0 : index / (inner_size * middle_size);
+      const Unsigned sheet =
+          Matrices == 1 && L.order != Order::batch ? 0 : index / (inner_size * middle_size);
       return Int(index) * inner + Int(line) * (middle - Int(inner_size) * inner) +
              Int(sheet) * (outer - Int(middle_size) * middle);
     };
-    if constexpr (L.order == Order::rows) return sum(per_column, Columns, per_row, bound, per_matrix);
-    if constexpr (L.order == Order::columns) return sum(per_row, bound, per_column, Columns, per_matrix);
+    if constexpr (L.order == Order::rows)
+      return sum(per_column, Columns, per_row, bound, per_matrix);
+    if constexpr (L.order == Order::columns)
+      return sum(per_row, bound, per_column, Columns, per_matrix);
     return sum(per_matrix, Matrices, per_column, Columns, per_row);
   }
 
@@ -54,7 +58,9 @@ struct Walk {
   SHOAL_FN int row() const { return static_cast<int>(dot<Unsigned>(0, 1, 0)); }
   SHOAL_FN int column() const { return static_cast<int>(dot<Unsigned>(0, 0, 1)); }
 
-  SHOAL_FN bool exists() const { return in_range && (rows.count == rows.bound || row() < rows.count); }
+  SHOAL_FN bool exists() const {
+    return in_range && (rows.count == rows.bound || row() < rows.count);
+  }
 
   SHOAL_FN bool matrix_is_below(int limit) const {
     if constexpr (Matrices == 1) return true;

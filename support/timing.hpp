@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-namespace shoal::bench {
+namespace shoal::support {
 
 template <class Action>
 double wall_seconds(Action action) {
@@ -26,4 +26,4 @@ double median_seconds(double budget, Sample sample) {
   return samples[samples.size() / 2];
 }
 
-}  // namespace shoal::bench
+}  // namespace shoal::support

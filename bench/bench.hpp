@@ -1,0 +1,40 @@
+// What an operation gives the benchmark: for a case, the timing of shoal and of each peer.
+#pragma once
+
+#include <functional>
+
+#include "bench/case.hpp"
+
+namespace shoal::bench {
+
+struct Timing {
+  std::string name;
+  double seconds;  // for one matrix
+  double error;    // the worst of a sample, in units of eps
+};
+
+struct Result {
+  Timing shoal;
+  std::vector<Timing> peers;
+  double first_call_seconds;
+  std::int64_t count;
+  std::size_t bytes;  // that a call must read and write
+  double error_bound;
+};
+
+struct Operation {
+  Result (*measure)(const Case& what, Device device);
+  std::vector<std::string> cpu_cases;
+  std::vector<std::string> gpu_cases;
+};
+
+Operation svd_operation();
+
+/// The median time of an action on the device. `reset`, if given, runs untimed before each.
+double seconds_on(Device device, const std::function<void()>& action,
+                  const std::function<void()>& reset = {});
+
+/// The time of a copy that reads and writes `bytes` in all.
+double copy_seconds(Device device, std::size_t bytes);
+
+}  // namespace shoal::bench

@@ -1,0 +1,42 @@
+"""Draw the speed-ups in tables that shoal_bench printed, one panel for each table."""
+
+import argparse
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+
+TYPES = {"f32": ("float32", "#1f6fb2"), "f64": ("float64", "#e08a2e")}
+
+
+def draw(axes, table):
+    title, _, _, _, *lines = table.read_text().splitlines()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    speedups = {tuple(row[0].split(":")): float(row[-1]) for row in rows if row[-1]}
+    shapes = list(dict.fromkeys(shape for _, shape in speedups))
+    for side, (code, (name, colour)) in enumerate(TYPES.items()):
+        found = [(i, speedups[code, s]) for i, s in enumerate(shapes) if (code, s) in speedups]
+        places = [i - 0.2 + 0.4 * side for i, _ in found]
+        bars = axes.bar(places, [x for _, x in found], 0.4, color=colour, label=name)
+        axes.bar_label(bars, fmt=lambda x: f"{x:.0f}" if x >= 10 else f"{x:.1f}", fontsize=7)
+    axes.set_xticks(range(len(shapes)), shapes, fontsize=8)
+    axes.set(title=title, yscale="log", ylim=(1, 2 * max(speedups.values())))
+    axes.set_ylabel("times the fastest peer")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("chart", type=Path)
+    parser.add_argument("tables", type=Path, nargs="+")
+    args = parser.parse_args()
+    count = len(args.tables)
+    figure, panels = plt.subplots(count, figsize=(8, 2.6 * count), squeeze=False)
+    for axes, table in zip(panels[:, 0], args.tables, strict=True):
+        draw(axes, table)
+    figure.tight_layout()
+    figure.savefig(args.chart, dpi=110)
+
+
+if __name__ == "__main__":
+    main()

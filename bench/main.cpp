@@ -1,0 +1,66 @@
+// Times shoal beside its peers and a memory copy, and checks the results that it times.
+//
+//   shoal_bench OPERATION cpu|gpu [CASE...]
+//
+// It prints a Markdown table, which chart.py draws. See case.hpp for the cases.
+#include <cstdio>
+#include <iostream>
+
+#include "bench/bench.hpp"
+
+namespace shoal::bench {
+namespace {
+
+/// Prints a row, and returns whether shoal's result was right.
+bool report(const Case& what, const Result& result, Device device) {
+  const double floor = copy_seconds(device, result.bytes) / static_cast<double>(result.count);
+  std::printf("| %s | %lld | %.3g | %.3g | %.1f | %.3f |", what.text.c_str(),
+              static_cast<long long>(result.count), floor * 1e9, result.shoal.seconds * 1e9,
+              result.shoal.error, result.first_call_seconds);
+  const auto best =
+      std::min_element(result.peers.begin(), result.peers.end(),
+                       [](const Timing& x, const Timing& y) { return x.seconds < y.seconds; });
+  if (best == result.peers.end()) {
+    std::printf(" | | | |\n");
+  } else {
+    std::printf(" %s | %.4g | %.3g | %.1f |\n", best->name.c_str(), best->seconds * 1e9,
+                best->error, best->seconds / result.shoal.seconds);
+  }
+  static_cast<void>(std::fflush(stdout));
+  return result.shoal.error <= result.error_bound;
+}
+
+int run(const std::vector<std::string>& words) {
+  const std::map<std::string, Operation> operations{{"svd", svd_operation()}};
+  if (words.size() < 2 || !operations.contains(words[0]) ||
+      (words[1] != "cpu" && words[1] != "gpu")) {
+    throw std::invalid_argument("usage: shoal_bench svd cpu|gpu [CASE...]");
+  }
+  const Operation& operation = operations.at(words[0]);
+  const bool on_gpu = words[1] == "gpu";
+  const Device device = on_gpu ? gpu() : host;
+  std::vector<Case> cases(words.begin() + 2, words.end());
+  const auto& usual = on_gpu ? operation.gpu_cases : operation.cpu_cases;
+  if (cases.empty()) cases = std::vector<Case>(usual.begin(), usual.end());
+
+  std::cout << words[0] << " on " << describe(device) << "\n\n"
+            << "| Case | Batch | Copy, ns | shoal, ns | Error, eps | First call, s | Fastest peer "
+               "| Peer, ns | Peer's error | Speed-up |\n"
+            << "|---|--:|--:|--:|--:|--:|---|--:|--:|--:|" << std::endl;
+  int wrong = 0;
+  for (const Case& what : cases)
+    wrong += report(what, operation.measure(what, device), device) ? 0 : 1;
+  if (wrong > 0)
+    throw std::runtime_error(std::to_string(wrong) + " results are outside the error bound");
+  return 0;
+}
+
+}  // namespace
+}  // namespace shoal::bench
+
+int main(int argc, char** argv) try {
+  return shoal::bench::run({argv + 1, argv + argc});
+} catch (const std::exception& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
+}

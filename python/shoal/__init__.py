@@ -1,0 +1,23 @@
+"""Linear algebra on batches of small matrices, for NVIDIA GPUs and SIMD CPUs.
+
+Functions take NumPy, PyTorch, CuPy and JAX arrays without copying them, run where the data is, and
+return the same kind of array.
+"""
+
+from numpy.linalg import LinAlgError
+
+from ._core import get_num_threads, set_num_threads
+from ._core import version as __version__
+from ._status import Status
+from ._svd import SVDResult, svd, svdvals
+
+__all__ = [
+    "LinAlgError",
+    "SVDResult",
+    "Status",
+    "__version__",
+    "get_num_threads",
+    "set_num_threads",
+    "svd",
+    "svdvals",
+]

@@ -1,0 +1,31 @@
+import cupy
+
+from ._library import TYPE_NAMES, Array, Library, Operand, Shape, computed_type, open_gpu
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        super().__init__([cupy.dtype(name) for name in TYPE_NAMES])
+
+    def read(self, name: str, array: Array) -> tuple[Array, int]:
+        code = computed_type(name, array.dtype)
+        if array.dtype != self.dtypes[code]:
+            with array.device:
+                array = array.astype(self.dtypes[code])
+        return array, code
+
+    def check_writable(self, name: str, array: Array) -> None:
+        """CuPy has no read-only arrays."""
+
+    def empty(self, like: Array, shape: Shape, code: int) -> Array:
+        with like.device:
+            return cupy.empty(shape, self.dtypes[code])
+
+    def describe(self, array: Array, code: int) -> Operand:
+        strides = tuple(stride // array.itemsize for stride in array.strides)
+        return array.data.ptr, code, array.device.id, array.shape, strides
+
+    def stream(self, array: Array) -> int:
+        open_gpu(array.device.id)
+        stream: int = cupy.cuda.get_current_stream(array.device.id).ptr
+        return stream

@@ -1,0 +1,81 @@
+"""What shoal needs from an array library."""
+
+import functools
+import importlib.util
+from abc import ABC, abstractmethod
+from typing import Any
+
+from . import _core
+
+Array = Any
+Operand = tuple[Any, ...]  # as extension.cpp describes it
+Shape = tuple[int, ...]
+
+# Types go by their codes in shoal.h.
+TYPE_NAMES = ("float32", "float64", "complex64", "complex128", "int32")
+FLOAT32, FLOAT64, COMPLEX64, COMPLEX128, INT32 = range(5)
+REAL_TYPE = (FLOAT32, FLOAT64, FLOAT32, FLOAT64)
+
+
+class Library(ABC):
+    """Reads, describes and allocates one library's arrays."""
+
+    def __init__(self, dtypes: list[Any]) -> None:
+        self.dtypes = dtypes  # the library's own, in the order of TYPE_NAMES
+        self.codes = {dtype: code for code, dtype in enumerate(dtypes)}
+
+    @abstractmethod
+    def read(self, name: str, array: Array) -> tuple[Array, int]:
+        """The array and its type, converted only if a kernel could not read it in place."""
+
+    @abstractmethod
+    def check_writable(self, name: str, array: Array) -> None:
+        """Raise unless a kernel can write to the array."""
+
+    @abstractmethod
+    def empty(self, like: Array, shape: Shape, code: int) -> Array:
+        """A new array on the device of `like`."""
+
+    @abstractmethod
+    def describe(self, array: Array, code: int) -> Operand: ...
+
+    def stream(self, array: Array) -> int:
+        """The stream on which to queue work for the array."""
+        return 0
+
+    def finish(self, array: Array) -> None:  # noqa: B027
+        """Called once work that reads the array is queued."""
+
+    def mark_written(self, array: Array) -> None:  # noqa: B027
+        """Called once work that writes to the caller's array is queued."""
+
+
+def computed_type(name: str, dtype: Any) -> int:
+    """The type in which to compute with entries of a NumPy dtype."""
+    if dtype.kind in "biu":
+        return FLOAT64
+    if dtype.name in ("float16", "bfloat16"):
+        return FLOAT32
+    if dtype.name not in TYPE_NAMES:
+        raise TypeError(
+            f"{name} has type {dtype}, expected a boolean, integer, floating or complex type of at "
+            "most double precision"
+        )
+    return TYPE_NAMES.index(dtype.name)
+
+
+@functools.cache
+def open_gpu(device: int) -> None:
+    """Raise unless shoal can run on the GPU. NVRTC may come from NVIDIA's wheels."""
+    try:
+        _core.check_device(device)
+    except RuntimeError as missing:
+        if not (importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.pathfinder")):
+            raise
+        from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
+
+        try:
+            load_nvidia_dynamic_lib("nvrtc")
+        except DynamicLibNotFoundError:
+            raise missing from None
+        _core.check_device(device)

@@ -1,0 +1,64 @@
+import torch
+
+from ._library import (
+    COMPLEX64,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    TYPE_NAMES,
+    Array,
+    Library,
+    Operand,
+    Shape,
+    open_gpu,
+)
+
+
+def _check_plain(name: str, tensor: Array) -> None:
+    if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
+        raise TypeError(f"{name} is a sparse, nested or quantized tensor, expected a dense one")
+    if not (tensor.is_cpu or (tensor.is_cuda and torch.version.hip is None)):
+        raise TypeError(f"{name} is on {tensor.device}, expected the CPU or an NVIDIA GPU")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise TypeError(
+            f"{name} requires a gradient, which shoal does not compute: use detach() or no_grad()"
+        )
+
+
+class PyTorch(Library):
+    def __init__(self) -> None:
+        super().__init__([getattr(torch, name) for name in TYPE_NAMES])
+
+    def read(self, name: str, array: Array) -> tuple[Array, int]:
+        _check_plain(name, array)
+        if array.is_conj() or array.is_neg():  # these are flags, not yet in the memory
+            array = array.resolve_conj().resolve_neg()
+        code = self.codes.get(array.dtype, INT32)
+        if code == INT32:
+            narrow = FLOAT32 if array.is_floating_point() else FLOAT64
+            code = COMPLEX64 if array.is_complex() else narrow
+            array = array.to(self.dtypes[code])
+        return array, code
+
+    def check_writable(self, name: str, array: Array) -> None:
+        _check_plain(name, array)
+        if array.is_conj() or array.is_neg():
+            raise ValueError(f"{name} is a conjugated or negated view, expected a plain tensor")
+
+    def empty(self, like: Array, shape: Shape, code: int) -> Array:
+        return like.new_empty(shape, dtype=self.dtypes[code])
+
+    def describe(self, array: Array, code: int) -> Operand:
+        return array.data_ptr(), code, array.get_device(), array.shape, array.stride()
+
+    def stream(self, array: Array) -> int:
+        device = array.get_device()
+        if device < 0:
+            return 0
+        open_gpu(device)
+        # torch.cuda.current_stream gives the same, but takes as long as a launch.
+        stream: int = torch._C._cuda_getCurrentRawStream(device)
+        return stream
+
+    def mark_written(self, array: Array) -> None:
+        torch.autograd.graph.increment_version(array)

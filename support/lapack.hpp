@@ -1,0 +1,118 @@
+// LAPACK's SVD drivers over the four types, as a reference and a peer.
+#pragma once
+
+#include <array>
+#include <complex>
+
+#define lapack_complex_float std::complex<float>    // NOLINT(readability-identifier-naming)
+#define lapack_complex_double std::complex<double>  // NOLINT(readability-identifier-naming)
+#include <lapacke.h>
+
+#include "support/matrices.hpp"
+
+namespace shoal::support {
+
+/// Picks the function for T from those for float, double and their complex types.
+template <class T, class... Functions>
+auto for_type(Functions... functions) {
+  return std::get<View<T>::dtype>(std::tuple{functions...});
+}
+
+/// Decomposes column-major m x n matrices one at a time, with workspace that is allocated once.
+template <class T>
+class LapackSvd {
+ public:
+  enum class Driver { gesvd, gesdd };
+
+  LapackSvd(Driver driver, int m, int n, bool vectors, bool full = false)
+      : driver_(driver),
+        job_(vectors ? (full ? 'A' : 'S') : 'N'),
+        m_(m),
+        n_(n),
+        vh_rows_(full ? n : std::min(m, n)),
+        copy_(static_cast<std::size_t>(m) * n),
+        work_(1),
+        real_work_(static_cast<std::size_t>(std::min(m, n)) * (7 * std::max(m, n) + 7)),
+        integer_work_(8 * static_cast<std::size_t>(std::min(m, n))) {
+    call(nullptr, nullptr, nullptr, -1);
+    work_.resize(static_cast<std::size_t>(std::real(work_[0])));
+  }
+
+  void operator()(const T* a, T* u, RealType<T>* s, T* vh) {
+    std::copy_n(a, copy_.size(), copy_.begin());
+    call(u, s, vh, static_cast<int>(work_.size()));
+  }
+
+ private:
+  void call(T* u, RealType<T>* s, T* vh, int work_size) {
+    const auto run = [&](auto... real_work) {
+      if (driver_ == Driver::gesvd) {
+        return for_type<T>(LAPACKE_sgesvd_work, LAPACKE_dgesvd_work, LAPACKE_cgesvd_work,
+                           LAPACKE_zgesvd_work)(LAPACK_COL_MAJOR, job_, job_, m_, n_, copy_.data(),
+                                                m_, s, u, m_, vh, vh_rows_, work_.data(), work_size,
+                                                real_work...);
+      }
+      return for_type<T>(LAPACKE_sgesdd_work, LAPACKE_dgesdd_work, LAPACKE_cgesdd_work,
+                         LAPACKE_zgesdd_work)(LAPACK_COL_MAJOR, job_, m_, n_, copy_.data(), m_, s,
+                                              u, m_, vh, vh_rows_, work_.data(), work_size,
+                                              real_work..., integer_work_.data());
+    };
+    int info = 0;
+    if constexpr (is_complex<T>) {
+      info = run(real_work_.data());
+    } else {
+      info = run();
+    }
+    if (info != 0) throw std::runtime_error("LAPACK's SVD failed with " + std::to_string(info));
+  }
+
+  Driver driver_;
+  char job_;
+  int m_;
+  int n_;
+  int vh_rows_;
+  std::vector<T> copy_;
+  std::vector<T> work_;
+  std::vector<RealType<T>> real_work_;
+  std::vector<int> integer_work_;
+};
+
+/// LAPACK's singular values of one matrix, in double precision. They come from its Jacobi driver,
+/// since the others take values within 100 eps of each other for equal.
+template <class T>
+std::vector<double> reference_values(const Matrices<T>& a, std::int64_t item) {
+  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+  const int m = std::max(a.rows, a.columns);
+  const int n = std::min(a.rows, a.columns);
+  Matrices<Wide> tall(1, m, n, SHOAL_COLUMN_MAJOR);
+  for (int i = 0; i < m; ++i) {
+    for (int j = 0; j < n; ++j) tall(0, i, j) = m == a.rows ? a(item, i, j) : a(item, j, i);
+  }
+  std::vector<double> values(n);
+  std::array<double, 7> scale{};
+  std::array<int, 3> counts{};
+  const int info = for_type<Wide>(nullptr, LAPACKE_dgejsv, nullptr, LAPACKE_zgejsv)(
+      LAPACK_COL_MAJOR, 'F', 'N', 'N', 'R', 'N', 'N', m, n, tall.entries.data(), m, values.data(),
+      nullptr, m, nullptr, n, scale.data(), counts.data());
+  if (info != 0) throw std::runtime_error("LAPACK's gejsv failed with " + std::to_string(info));
+  for (double& value : values) value *= scale[0] / scale[1];
+  return values;
+}
+
+/// How far the singular values of every `step`-th matrix are from LAPACK's, relative to the largest
+/// and in units of the type's epsilon. NaN counts as infinity.
+template <class T>
+double values_error(const Matrices<T>& a, const Matrices<RealType<T>>& s, std::int64_t step = 1) {
+  double worst = 0;
+  for (std::int64_t item = 0; item < a.count; item += step) {
+    const std::vector<double> exact = reference_values(a, item);
+    for (int j = 0; j < s.columns; ++j) {
+      const double gap = std::abs(s(item, 0, j) - exact[j]);
+      if (std::isnan(gap)) return std::numeric_limits<double>::infinity();
+      if (gap > 0) worst = std::max(worst, gap / exact[0]);
+    }
+  }
+  return worst / std::numeric_limits<RealType<T>>::epsilon();
+}
+
+}  // namespace shoal::support

@@ -1,0 +1,103 @@
+// Matrices of the kinds that break SVDs.
+#pragma once
+
+#include <numbers>
+
+#include "support/matrices.hpp"
+
+namespace shoal::test {
+
+enum class Kind {
+  normal,
+  rank_one,
+  zero_column,
+  zero_row,
+  graded_columns,
+  graded_rows,
+  ill_conditioned,
+  huge,
+  tiny,
+  identity,
+  zero,
+  ones,
+  small_integers,
+  sparse,
+  near_identity,
+  equal_values,
+  bidiagonal,
+  wild_exponents,
+  count,
+};
+
+/// `rounds` matrices of each kind, in turn.
+template <class T>
+support::Matrices<T> hard_matrices(int m, int n, int rounds, unsigned seed = 1) {
+  using Real = RealType<T>;
+  using Limits = std::numeric_limits<Real>;
+  constexpr int kinds = static_cast<int>(Kind::count);
+  const auto g = support::normal_matrices<T>(kinds * rounds, m, n, SHOAL_ROW_MAJOR, seed);
+  const auto graded =
+      support::graded_matrices<T>(rounds, m, n, 1 / std::pow(Limits::epsilon(), 1.5));
+  std::mt19937 engine(seed);
+  const auto draw = [&](int count) { return static_cast<int>(engine() % count); };
+  const auto decay = [](int i, int size) {
+    return static_cast<Real>(std::pow(1e-14, i / std::max(size - 1.0, 1.0)));
+  };
+
+  const auto entry = [&](int item, int i, int j) -> T {
+    const T x = g(item, i, j);
+    const T identity = i == j ? 1 : 0;
+    switch (static_cast<Kind>(item % kinds)) {
+      case Kind::rank_one:
+        return g(item, i, 0) * g(item, 0, j);
+      case Kind::zero_column:
+        return j == item % n ? 0 : x;
+      case Kind::zero_row:
+        return i == item % m ? 0 : x;
+      case Kind::graded_columns:
+        return x * decay(item / kinds % 2 == 0 ? j : n - 1 - j, n);
+      case Kind::graded_rows:
+        return x * decay(item / kinds % 2 == 0 ? i : m - 1 - i, m);
+      case Kind::ill_conditioned:
+        return graded(item / kinds, i, j);
+      case Kind::huge:
+        return x * (Limits::max() / static_cast<Real>(16 * (m + n)));
+      case Kind::tiny:
+        return x * (Limits::min() * 64);
+      case Kind::identity:
+        return identity;
+      case Kind::zero:
+        return 0;
+      case Kind::ones:
+        return 1;
+      case Kind::small_integers:
+        return static_cast<Real>(draw(3) - 1);
+      case Kind::sparse:
+        return draw(std::min(m, n) + 1) == 0 ? x : 0;
+      case Kind::near_identity:
+        return identity + x * std::ldexp(Limits::epsilon(), item / kinds % 12);
+      case Kind::equal_values:  // a cosine transform
+        return static_cast<Real>(
+            std::cos(std::numbers::pi * (i + 0.5) * (j + 0.5) / std::max(m, n)));
+      case Kind::bidiagonal:
+        return (j == i && draw(4) > 0) || j == i + 1
+                   ? x * std::ldexp(Real(1), -draw(2) * draw(Limits::digits + 8))
+                   : 0;
+      case Kind::wild_exponents:
+        return x * std::ldexp(
+                       Real(1),
+                       i + j == 0 ? 0 : draw(Limits::max_exponent * 3 / 2) - Limits::max_exponent);
+      default:
+        return x;
+    }
+  };
+  support::Matrices<T> a(g.count, m, n);
+  for (int item = 0; item < a.count; ++item) {
+    for (int i = 0; i < m; ++i) {
+      for (int j = 0; j < n; ++j) a(item, i, j) = entry(item, i, j);
+    }
+  }
+  return a;
+}
+
+}  // namespace shoal::test

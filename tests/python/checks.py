@@ -1,0 +1,29 @@
+import numpy as np
+
+
+def normal(shape, dtype="float64", seed=0):
+    rng = np.random.default_rng(seed)
+    a = rng.normal(size=shape)
+    return (a + 1j * rng.normal(size=shape) if np.dtype(dtype).kind == "c" else a).astype(dtype)
+
+
+def adjoint(a):
+    return a.conj().swapaxes(-1, -2)
+
+
+def assert_is_svd(a, u, s, vh):
+    """The promised bounds, in extended precision."""
+    limits = np.finfo(s.dtype)
+    bound = (32 + 2 * max(a.shape[-2:])) * float(limits.eps)
+    k = s.shape[-1]
+    assert np.all(s >= 0)
+    assert np.all(s[..., :-1] >= s[..., 1:])
+    a, u, vh = (x.astype(np.clongdouble) for x in (a, u, vh))
+
+    def norm(x):
+        return np.sqrt((abs(x) ** 2).sum(axis=(-1, -2)))
+
+    residual = norm(u[..., :k] * s[..., None, :] @ vh[..., :k, :] - a)
+    assert np.all(residual <= bound * norm(a) + k * np.longdouble(limits.smallest_subnormal))
+    for q in (u, adjoint(vh)):
+        assert np.all(abs(adjoint(q) @ q - np.eye(q.shape[-1])) <= bound)

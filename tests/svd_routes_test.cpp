@@ -1,0 +1,126 @@
+// One kernel of each GPU route: emulated on the host, compiled by NVRTC, and run on a GPU.
+#include "cuda/kernels/svd_kernel.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/svd.hpp"
+#include "tests/devices.hpp"
+#include "tests/emulator/emulator.hpp"
+#include "tests/svd_checks.hpp"
+
+namespace shoal::test {
+namespace {
+
+using cuda::Layout;
+using cuda::Order;
+using cuda::SvdPlan;
+using cuda::SvdRoute;
+using enum cuda::Place;
+using enum SvdMethod;
+
+enum class Form { thin, full, values };
+
+/// Width 0 gives layouts that take any strides; others need dense row-major arrays.
+template <class T, int M, int N, SvdRoute Route, Form Kind = Form::thin, int Width = 0>
+struct Kernel {
+  using Entry = T;
+  static constexpr int rows = M;
+  static constexpr int columns = N;
+  static constexpr Form form = Kind;
+  static constexpr bool dense = Width > 0;
+
+  static constexpr SvdPlan plan() {
+    constexpr int length = std::max(M, N);
+    constexpr bool exact = length <= 32 && Route.a != workspace;
+    const auto layout = [](Order order, Order otherwise) {
+      return dense ? Layout{order, 1, Width} : Layout{otherwise, 0, 1};
+    };
+    return {.route = Route,
+            .real_bytes = sizeof(RealType<T>),
+            .is_complex = support::is_complex<T>,
+            .max_rows = exact ? length : (Route.a == workspace ? 0 : length + 4),
+            .exact = exact,
+            .columns = std::min(M, N),
+            .block_columns = Kind == Form::full ? 4 : 0,
+            .vectors = Kind != Form::values,
+            .transposed = M < N,
+            .conjugate_left = 0,
+            .conjugate_right = 1,
+            .a_layout = layout(Order::rows, Order::batch),
+            .left_layout = layout(Order::rows, Order::columns),
+            .values_layout = layout(Order::rows, Order::batch),
+            .right_layout = layout(Order::columns, Order::rows)};
+  }
+};
+
+using C64 = std::complex<float>;
+using C128 = std::complex<double>;
+using Kernels = testing::Types<
+    // A thread
+    Kernel<float, 3, 3, SvdRoute{jacobi_by_rows, 1, 64, 1, registers, registers, registers, 1},
+           Form::thin, 1>,
+    Kernel<double, 5, 7, SvdRoute{bidiagonal, 1, 32, 1, registers, registers, shared, 1},
+           Form::full>,
+    // A team within a warp
+    Kernel<C64, 35, 3, SvdRoute{jacobi_by_rows, 8, 32, 1, registers, registers, shared, 1}>,
+    Kernel<float, 36, 4, SvdRoute{bidiagonal, 8, 64, 1, registers, registers, shared, 1},
+           Form::thin, 4>,
+    Kernel<C64, 10, 11, SvdRoute{bidiagonal, 4, 32, 1, shared, registers, shared, 0}, Form::full>,
+    Kernel<float, 8, 8, SvdRoute{jacobi_by_pairs, 4, 32, 1, shared, shared, shared, 0}, Form::thin,
+           4>,
+    Kernel<C128, 9, 9, SvdRoute{jacobi_by_pairs, 16, 32, 1, shared, shared, shared, 0}>,
+    Kernel<double, 12, 6, SvdRoute{jacobi_by_pairs, 8, 32, 1, shared, shared, shared, 0},
+           Form::values>,
+    // A block
+    Kernel<double, 70, 4, SvdRoute{jacobi_by_pairs, 64, 64, 1, shared, shared, shared, 0}>,
+    Kernel<float, 70, 6, SvdRoute{bidiagonal, 64, 64, 1, shared, shared, shared, 0}, Form::values>,
+    Kernel<float, 9, 5, SvdRoute{jacobi_by_rows, 32, 32, 1, workspace, shared, shared, 0},
+           Form::full>,
+    Kernel<double, 3, 300, SvdRoute{bidiagonal, 256, 256, 1, workspace, workspace, workspace, 0}>>;
+
+template <SvdPlan Plan>
+void emulate(const SvdProblem& problem) {
+  const cuda::Allocator used = cuda::SvdMemory(Plan, problem.rows).used;
+  const Offset blocks = (problem.batch.count + Plan.matrices() - 1) / Plan.matrices();
+  constexpr char not_a_number = -1;
+  std::vector<char> workspace_memory(blocks * used.workspace_bytes, not_a_number);
+  for (unsigned block = 0; block < blocks; ++block) {
+    std::vector<char> shared_memory(used.shared_bytes, not_a_number);
+    emulate_block(block, Plan.route.threads, [&] {
+      cuda::SvdBlock<Plan>(problem, 0, {shared_memory.data(), workspace_memory.data()}).run();
+    });
+  }
+}
+
+template <class K>
+class Route : public testing::Test {
+ protected:
+  static void expect_contract(Device device, const ops::SvdBackEnd& back_end) {
+    const Runner runner{device, back_end, K::form != Form::values, K::form == Form::full};
+    const auto a =
+        hard_matrices<typename K::Entry>(K::rows, K::columns, K::plan().route.team == 1 ? 5 : 1);
+    expect_accurate(runner, a);
+    expect_independent(runner, a, K::dense ? SHOAL_ROW_MAJOR : SHOAL_HWC);
+  }
+};
+
+TYPED_TEST_SUITE(Route, Kernels, );
+
+TYPED_TEST(Route, KeepsTheContractWhenEmulated) {
+  this->expect_contract(host, emulate<TypeParam::plan()>);
+}
+
+TYPED_TEST(Route, Compiles) {
+  SKIP_WITHOUT(cuda::nvrtc_version());
+  const std::string cubin =
+      cuda::compile(cuda::kernel_source({cuda::svd_family, TypeParam::plan()}), 90);
+  EXPECT_EQ(cubin.substr(1, 3), "ELF");
+}
+
+TYPED_TEST(Route, KeepsTheContractOn_gpu) {
+  SKIP_WITHOUT(check_device(gpu()));
+  this->expect_contract(gpu(), [](const SvdProblem& problem) {
+    cuda::svd(problem, TypeParam::plan(), {0, nullptr, false});
+  });
+}
+
+}  // namespace
+}  // namespace shoal::test
