@@ -4,7 +4,6 @@ import argparse
 import timeit
 
 import numpy as np
-
 import shoal
 
 SHAPES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (500, 40, 10), (48, 48)]

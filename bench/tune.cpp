@@ -39,8 +39,9 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
   std::vector<SvdPlan> plans{cuda::choose_plan(problem, what.dtype, gpu)};
   const int n = problem.columns;
   for (int team = 1; team <= 512; team *= 2) {
-    const auto consider = [&](SvdMethod method, Place a, Place v, bool unrolled) {
-      const cuda::SvdChoice choice{method, team, a, v, unrolled};
+    const auto consider = [&](SvdMethod method, Place a, Place v, bool unrolled,
+                              bool qr_first = false) {
+      const cuda::SvdChoice choice{method, team, a, v, unrolled, qr_first};
       if (!is_plausible(problem, what.dtype, choice)) return;
       const SvdPlan plan = cuda::plan_for(problem, what.dtype, choice, gpu);
       if (cuda::fits(plan, problem, gpu)) plans.push_back(plan);
@@ -49,6 +50,8 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
       consider(SvdMethod::jacobi_by_rows, registers, registers, true);
     if (n > 2 && n <= 64 && 2 * team >= n && team > 1)
       consider(SvdMethod::jacobi_by_pairs, shared, shared, false);
+    if (n > 2 && n <= 16 && problem.rows >= 2 * n && 2 * team >= n)
+      consider(SvdMethod::jacobi_by_pairs, registers, shared, true, true);
     if (what.has("jacobi") || n < 3) continue;
     if (n <= 12) consider(SvdMethod::bidiagonal, registers, registers, true);
     if (n > 8 && team < 2 * problem.rows) {
@@ -62,7 +65,8 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
 std::string describe(const SvdRoute& route) {
   const auto letter = [](Place place) { return "RSW"[static_cast<int>(place)]; };
   return concatenate("BJP"[static_cast<int>(route.method)], route.team, letter(route.a),
-                     letter(route.v), route.unrolled != 0 ? "u" : "");
+                     letter(route.v), route.unrolled != 0 ? "u" : "",
+                     route.qr_first != 0 ? "q" : "");
 }
 
 template <class T, class Visit>

@@ -4,7 +4,6 @@ import argparse
 import time
 
 import numpy as np
-
 import shoal
 
 

@@ -22,7 +22,7 @@ class Operand {
  public:
   explicit Operand(nb::handle source) : present_(!source.is_none()) {
     if (!present_) return;
-    const auto fields = nb::cast<nb::tuple>(source);
+    const auto fields = nb::borrow<nb::tuple>(source);
     array_.dtype = static_cast<shoal_dtype>(nb::cast<int>(fields[1]));
     if (fields.size() == 2) {
       owner_ = nb::cast<nb::ndarray<nb::ro>>(fields[0]);
@@ -35,8 +35,8 @@ class Operand {
     } else {
       array_.data = PyLong_AsVoidPtr(nb::object(fields[0]).ptr());
       array_.device = to_device(nb::cast<int>(fields[2]));
-      const auto shape = nb::cast<nb::tuple>(fields[3]);
-      const auto strides = nb::cast<nb::tuple>(fields[4]);
+      const auto shape = nb::borrow<nb::tuple>(fields[3]);
+      const auto strides = nb::borrow<nb::tuple>(fields[4]);
       fill(
           shape.size(), [&](auto d) { return nb::cast<std::int64_t>(shape[d]); },
           [&](auto d) { return nb::cast<std::int64_t>(strides[d]); });

@@ -3,7 +3,7 @@ find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
 if(NOT XSIMD_INCLUDE_DIR)
   include(FetchContent)
   FetchContent_Declare(xsimd
-    GIT_REPOSITORY https://github.com/xtensor-stack/xsimd.git GIT_TAG 13.2.0 GIT_SHALLOW ON
+    GIT_REPOSITORY https://github.com/xtensor-stack/xsimd.git GIT_TAG 14.2.0 GIT_SHALLOW ON
     SOURCE_SUBDIR include) # which has no CMakeLists.txt: only the headers are wanted
   FetchContent_MakeAvailable(xsimd)
   set(XSIMD_INCLUDE_DIR ${xsimd_SOURCE_DIR}/include)

@@ -69,7 +69,11 @@ using Kernels = testing::Types<
     Kernel<C128, 9, 9, SvdRoute{jacobi_by_pairs, 16, 32, 1, shared, shared, shared, 0}>,
     Kernel<double, 12, 6, SvdRoute{jacobi_by_pairs, 8, 32, 1, shared, shared, shared, 0},
            Form::values>,
+    Kernel<C64, 5, 40, SvdRoute{jacobi_by_pairs, 4, 32, 1, registers, shared, shared, 1, 1},
+           Form::full>,
     // A block
+    Kernel<float, 100, 6, SvdRoute{jacobi_by_pairs, 64, 64, 1, registers, shared, shared, 1, 1}>,
+    Kernel<C128, 70, 5, SvdRoute{bidiagonal, 32, 32, 1, workspace, shared, shared, 0, 1}>,
     Kernel<double, 70, 4, SvdRoute{jacobi_by_pairs, 64, 64, 1, shared, shared, shared, 0}>,
     Kernel<float, 70, 6, SvdRoute{bidiagonal, 64, 64, 1, shared, shared, shared, 0}, Form::values>,
     Kernel<float, 9, 5, SvdRoute{jacobi_by_rows, 32, 32, 1, workspace, shared, shared, 0},

@@ -152,6 +152,7 @@ INSTANTIATE_TEST_SUITE_P(On, Svd,
                                 {64, 64},
                                 {300, 3},
                                 {12, 70},
+                                {100, 7},
                                 {130, 33}}),
                          case_name);
 INSTANTIATE_TEST_SUITE_P(On, SvdOfOblong,

@@ -45,4 +45,5 @@ def describe_output(name: str, array: Array, shape: Shape, code: int) -> Operand
 
 def mark_written(*arrays: Array) -> None:
     for array in arrays:
-        library_of(array).mark_written(array)
+        if array is not None:
+            library_of(array).mark_written(array)

@@ -32,8 +32,9 @@ class Jax(Library):
         raise TypeError(f"{name} is a JAX array, which is immutable, expected a writable array")
 
     def empty(self, like: Array, shape: Shape, code: int) -> Array:
-        with jax.ensure_compile_time_eval():
-            return jnp.empty(shape, self.dtypes[code], device=next(iter(like.devices())))
+        (device,) = like.devices()
+        with jax.ensure_compile_time_eval(), jax.default_device(device):
+            return jnp.empty(shape, self.dtypes[code], device=device)
 
     def describe(self, array: Array, code: int) -> Operand:
         return array.block_until_ready(), code

@@ -39,6 +39,10 @@ class Library(ABC):
     @abstractmethod
     def describe(self, array: Array, code: int) -> Operand: ...
 
+    def new_output(self, like: Array, shape: Shape, code: int) -> tuple[Array, Operand]:
+        array = self.empty(like, shape, code)
+        return array, self.describe(array, code)
+
     def stream(self, array: Array) -> int:
         """The stream on which to queue work for the array."""
         return 0

@@ -11,6 +11,8 @@ from . import _core
 from ._arrays import describe_output, library_of, mark_written
 from ._library import INT32, REAL_TYPE, Array
 
+_ABSENT = (None, None)
+
 
 class SVDResult(NamedTuple):
     U: Array
@@ -57,30 +59,31 @@ def svd(
         raise LinAlgError(f"a has shape {shape}, expected at least two dimensions")
     batch, m, n = shape[:-2], shape[-2], shape[-1]
     k = min(m, n)
-    wanted = [((*batch, k), REAL_TYPE[code])]
-    if compute_uv:
-        u_shape, vh_shape = ((m, m), (n, n)) if full_matrices else ((m, k), (k, n))
-        wanted = [(batch + u_shape, code), wanted[0], (batch + vh_shape, code)]
+    real, s_shape = REAL_TYPE[code], (*batch, k)
+    u_shape = (*batch, m, m if full_matrices else k)
+    vh_shape = (*batch, n if full_matrices else k, n)
 
     if out is None:
-        results = [library.empty(a, shape, code) for shape, code in wanted]
-        outputs = [library.describe(x, code) for x, (_, code) in zip(results, wanted, strict=True)]
+        output = library.new_output
+        u, u_operand = output(a, u_shape, code) if compute_uv else _ABSENT
+        s, s_operand = output(a, s_shape, real)
+        vh, vh_operand = output(a, vh_shape, code) if compute_uv else _ABSENT
+    elif not compute_uv:
+        s, s_operand = out, describe_output("out", out, s_shape, real)
+        u, u_operand = vh, vh_operand = _ABSENT
+    elif isinstance(out, tuple | list) and len(out) == 3:
+        u, s, vh = out
+        u_operand = describe_output("out[0]", u, u_shape, code)
+        s_operand = describe_output("out[1]", s, s_shape, real)
+        vh_operand = describe_output("out[2]", vh, vh_shape, code)
     else:
-        if compute_uv and not (isinstance(out, tuple | list) and len(out) == 3):
-            raise TypeError(f"out is a {type(out).__name__}, expected a tuple (U, S, Vh)")
-        results = list(out) if compute_uv else [out]
-        names = ["out[0]", "out[1]", "out[2]"] if compute_uv else ["out"]
-        outputs = [
-            describe_output(name, x, *form)
-            for name, x, form in zip(names, results, wanted, strict=True)
-        ]
-    u, s, vh = outputs if compute_uv else (None, outputs[0], None)
+        raise TypeError(f"out is a {type(out).__name__}, expected a tuple (U, S, Vh)")
 
     _core.svd(
         library.describe(a, code),
-        u,
-        s,
-        vh,
+        u_operand,
+        s_operand,
+        vh_operand,
         None if status is None else describe_output("status", status, batch, INT32),
         0 if max_sweeps is None else _checked_sweeps(max_sweeps),
         0.0 if tol is None else _checked_tolerance(tol),
@@ -88,10 +91,10 @@ def svd(
     )
     library.finish(a)
     if out is not None:
-        mark_written(*results)
+        mark_written(u, s, vh)
     if status is not None:
         mark_written(status)
-    return SVDResult(*results) if compute_uv else results[0]
+    return SVDResult(u, s, vh) if compute_uv else s
 
 
 def svdvals(a: Array, *, out: Array | None = None, status: Array | None = None) -> Array:

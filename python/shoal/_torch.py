@@ -46,7 +46,9 @@ class PyTorch(Library):
             raise ValueError(f"{name} is a conjugated or negated view, expected a plain tensor")
 
     def empty(self, like: Array, shape: Shape, code: int) -> Array:
-        return like.new_empty(shape, dtype=self.dtypes[code])
+        # Each keyword, and a shape in one piece, adds a good part to the cost of this call.
+        dtype = self.dtypes[code]
+        return like.new_empty(*shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
 
     def describe(self, array: Array, code: int) -> Operand:
         return array.data_ptr(), code, array.get_device(), array.shape, array.stride()

@@ -30,7 +30,8 @@ struct PackMask {
   PackMask() = default;
   SHOAL_PACK_FN explicit PackMask(bool value) {
     const xsimd::batch<T> zero(T(0));
-    parts[0] = parts[K - 1] = value ? zero == zero : zero < zero;
+    parts[0] = value ? zero == zero : zero < zero;
+    parts[K - 1] = parts[0];
   }
 
   SHOAL_PACK_FN friend PackMask operator&&(PackMask x, PackMask y) {
@@ -67,7 +68,8 @@ struct Pack {
     return *this;
   }
   SHOAL_PACK_FN Pack(T value) {  // NOLINT(google-explicit-constructor): stands in for a scalar
-    parts[0] = parts[K - 1] = Part(value);
+    parts[0] = Part(value);
+    parts[K - 1] = Part(value);
   }
 
 #define SHOAL_PACK_BINARY(Result, name, expression)                               \

@@ -16,6 +16,11 @@ bool uses_jacobi(const SvdProblem& problem) {
          problem.columns <= tuning::svd_jacobi_columns;
 }
 
+bool uses_qr_first(const SvdProblem& problem) {
+  return !uses_jacobi(problem) &&
+         problem.rows >= Offset{tuning::svd_qr_first_aspect} * problem.columns;
+}
+
 SvdSettings settings_of(const SvdProblem& problem) {
   return {problem.vectors, problem.full, problem.transposed, problem.max_sweeps, problem.tolerance};
 }
@@ -44,7 +49,7 @@ template <class Real, int N>
     const SvdSink<Real, Fixed<N>> sink{problem,      group,      {}, static_cast<Real*>(scratch),
                                        values.items, ranks.items};
     load(group, problem.a, a, sink.scratch);
-    svd<SvdMethod::jacobi_by_rows>(a, v, v, SvdWork<Real>(work.items, N), settings, sink);
+    svd<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, v, SvdWork<Real>(work.items, N), settings, sink);
   }
 }
 
@@ -52,14 +57,15 @@ template <class Real, int N>
 template <class Value>
 struct Scratch {
   Offset pitch;  // odd, so that a column does not fall in one cache set
-  Offset v, block, image, work, values, ranks, end;
+  Offset v, r, block, image, work, values, ranks, end;
 
   explicit Scratch(const SvdProblem& problem) {
     const Offset m = problem.rows;
     const int n = problem.columns;
     pitch = n | 1;
     v = m * pitch;
-    block = v + (problem.vectors ? n * pitch : 0);
+    r = v + (problem.vectors ? n * pitch : 0);
+    block = r + (uses_qr_first(problem) ? n * pitch : 0);
     image = block + (problem.full ? m * block_columns : 0);
     work = image + m * max(n, problem.full ? block_columns : 0);
     values = work + svd_work_reals(n);
@@ -84,6 +90,7 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   Solo team;
   Tile a{team, m, base, m, n, at.pitch, {}};
   Tile v{team, n, base + at.v, n, n, at.pitch, {}};
+  Tile r{team, n, base + at.r, n, n, at.pitch, {}};
   Tile block{team, m, base + at.block, m, min(block_columns, m - n), block_columns, {}};
   const SvdWork<Value> work(reinterpret_cast<Real*>(base + at.work), n);
   for (; first < last; first += lanes_of<Real>) {
@@ -96,9 +103,11 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
                                    reinterpret_cast<IndexOf<Value>*>(base + at.ranks)};
     load(group, problem.a, a, sink.scratch);
     if (uses_jacobi(problem)) {
-      svd<SvdMethod::jacobi_by_rows>(a, v, block, work, settings_of(problem), sink);
+      svd<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, block, work, settings_of(problem), sink);
+    } else if (uses_qr_first(problem)) {
+      svd<SvdMethod::bidiagonal>(a, v, r, block, work, settings_of(problem), sink);
     } else {
-      svd<SvdMethod::bidiagonal>(a, v, block, work, settings_of(problem), sink);
+      svd<SvdMethod::bidiagonal>(a, v, NoTile{}, block, work, settings_of(problem), sink);
     }
   }
 }

@@ -65,17 +65,20 @@ struct Api {
     int minor = 0;
     get_version(&major, &minor);
     version = concatenate(major, ".", minor);
-    // NVRTC opens its builtins by bare name, which fails outside the loader's path, as in a wheel.
-    Dl_info found{};
-    dladdr(reinterpret_cast<void*>(get_version), &found);
-    const auto folder = std::filesystem::path(found.dli_fname).parent_path();
-    dlopen((folder / ("libnvrtc-builtins.so." + version)).c_str(), RTLD_NOW);
   }
 };
 
 const Api& api() {
   static const Api loaded;
   return loaded;
+}
+
+/// NVRTC opens its builtins by bare name, which fails outside the loader's path, as in a wheel.
+void preload_builtins() {
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(api().get_version), &found);
+  const auto folder = std::filesystem::path(found.dli_fname).parent_path();
+  dlopen((folder / ("libnvrtc-builtins.so." + api().version)).c_str(), RTLD_NOW);
 }
 
 void check(Result result, const std::string& log = "") {
@@ -104,6 +107,7 @@ std::vector<std::string> compile_options(int architecture) {
 }
 
 std::string compile(const std::string& source, int architecture) {
+  preload_builtins();
   Program program = nullptr;
   check(api().create(&program, source.c_str(), "kernel.cu", static_cast<int>(embedded_names.size()),
                      embedded_texts.data(), embedded_names.data()));

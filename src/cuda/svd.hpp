@@ -23,6 +23,7 @@ struct SvdChoice {
   Place a;
   Place v;
   bool unrolled;
+  bool qr_first = false;
 };
 
 SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,

@@ -15,10 +15,12 @@ constexpr unsigned all_types = f32 | f64 | c64 | c128;
 
 constexpr SvdChoice jacobi_unrolled{SvdMethod::jacobi_by_rows, 1, registers, registers, true};
 constexpr SvdChoice jacobi_pairs{SvdMethod::jacobi_by_pairs, 2, shared, shared, false};
+constexpr SvdChoice tall_pairs{SvdMethod::jacobi_by_pairs, 2, registers, shared, true, true};
 constexpr SvdChoice qr_unrolled{SvdMethod::bidiagonal, 1, registers, registers, true};
 constexpr SvdChoice qr_split{SvdMethod::bidiagonal, 2, shared, registers, false};
 
-enum class Only { any, squarish_with_vectors };
+/// Squarish is with vectors and fewer than 2 n rows; tall is with at least 4 n.
+enum class Only { any, squarish, tall };
 
 /// The first rule that applies is taken, with the smallest team that keeps to its registers.
 struct Rule {
@@ -40,15 +42,19 @@ constexpr Rule rules[] = {
     {c128,       4,  4, Only::any,      jacobi_unrolled, 128,   1},
     {all_types,  1,  4, Only::any,      jacobi_unrolled,  64, 512},
     // Then QR, until unrolling it takes too long to compile: 2.1 ns against 3.2 at 10 x 10 float32.
-    {f64 | c128, 8,  8, Only::squarish_with_vectors, jacobi_pairs, 128, 4},
-    {f32 | f64,  1, 10, Only::any,      qr_unrolled,     200,   2},
+    {f64 | c128, 8,  8, Only::squarish, jacobi_pairs,    128,   4},
+    {f32 | f64,  1, 10, Only::any,      qr_unrolled,     200,   1},
+    {f32 | f64,  1, 10, Only::squarish, qr_unrolled,     200,   2},
+    // Tall matrices iterate on their triangular factor: 7.9 ns against 11 at 128 x 8 float32.
+    {f32,        5, 16, Only::tall,     tall_pairs,      112,  32},
+    {f32 | f64,  5, 10, Only::tall,     tall_pairs,      150,  64},
     {f32 | f64,  1, 10, Only::any,      qr_unrolled,     144, 256},
     {c64 | c128, 1,  8, Only::any,      qr_unrolled,     144, 256},
     {all_types,  1,  7, Only::any,      jacobi_unrolled, 144, 256},  // if Jacobi was asked for
     // Pairs lose where they leave lanes idle (191 ns against 139 at 36 x 36 float32), and on
     // complex squares (104 ns against 68 at 24 x 24 complex64).
-    {f32,       33, 48, Only::squarish_with_vectors, qr_split, 200, 64},
-    {c64 | c128, 9, 64, Only::squarish_with_vectors, qr_split, 200, 64},
+    {f32,       33, 48, Only::squarish, qr_split,        200,  64},
+    {c64 | c128, 9, 64, Only::squarish, qr_split,        200,  64},
     {f32,        3, 64, Only::any,      jacobi_pairs,     96,  32},
     {f32,        3, 64, Only::any,      jacobi_pairs,    136, 256},
     {all_types,  3, 64, Only::any,      jacobi_pairs,    160, 256},
@@ -62,23 +68,43 @@ constexpr int reserved_shared_bytes = 1024;  // for each block
 bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype, bool jacobi) {
   const int n = problem.columns;
   return (rule.types >> dtype & 1U) != 0 && rule.least_columns <= n && n <= rule.most_columns &&
-         (rule.only == Only::any || (problem.rows < 2 * n && problem.vectors)) &&
+         (rule.only != Only::squarish || (problem.rows < 2 * n && problem.vectors)) &&
+         (rule.only != Only::tall || problem.rows >= 4 * n) &&
          !(jacobi && rule.choice.method == SvdMethod::bidiagonal);
 }
 
 /// What holds any matrix: a block, with each tile in shared memory for as long as it fits.
 SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, bool jacobi, const GpuInfo& gpu) {
   const SvdMethod method = jacobi ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
-  const auto team = static_cast<int>(std::clamp(std::bit_floor(problem.rows * 1U), 32U, 512U));
+  const int n = problem.columns;
+  const unsigned largest_team = n * item_bytes(dtype) <= 64 ? 1024 : 512;
+  const auto team =
+      static_cast<int>(std::clamp(std::bit_floor(problem.rows * 1U), 32U, largest_team));
+  // In the workspace, time goes by the passes over A, and iterating on R halves them.
+  const bool tall = n >= 2 && n <= 64 && problem.rows >= 4 * n;
   SvdPlan plan{};
-  for (const auto& [a, v, work] : {std::array{shared, shared, shared},
-                                   {workspace, shared, shared},
-                                   {workspace, workspace, shared},
-                                   {workspace, workspace, workspace}}) {
-    plan = make_plan(problem, dtype, {method, team, team, 1, a, v, work, 0});
-    if (fits(plan, problem, gpu) && (problem.columns > 0 || a == workspace)) break;
+  for (const SvdRoute& route : {
+           SvdRoute{method, team, team, 1, shared, shared, shared, 0},
+           SvdRoute{tall ? SvdMethod::jacobi_by_pairs : method, team, team, 1, workspace, shared,
+                    shared, 0, static_cast<int>(tall)},
+           SvdRoute{method, team, team, 1, workspace, workspace, shared, 0},
+           SvdRoute{method, team, team, 1, workspace, workspace, workspace, 0},
+       }) {
+    plan = make_plan(problem, dtype, route);
+    if (fits(plan, problem, gpu) && (n > 0 || route.a == workspace)) break;
   }
   return plan;
+}
+
+/// The threads of a block. They do not change the arithmetic, so they may depend on the layout.
+int block_threads(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice) {
+  int matrices = 1;
+  // Large teams gain from pooling their QR iterations in one warp.
+  if (choice.method == SvdMethod::bidiagonal && choice.team >= 8) matrices = 8;
+  // With the batch last, it takes several matrices to fill a 32-byte sector.
+  if (problem.a.batch_strides[0] == 1) matrices = std::max(matrices, 32 / item_bytes(dtype));
+  if (choice.team > warp_size) return choice.team;
+  return std::clamp(matrices * choice.team, warp_size, 128);
 }
 
 }  // namespace
@@ -93,14 +119,15 @@ Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdCho
   const int a_rows = row_bound(problem.rows);
   const int v_rows = problem.vectors ? n : 0;
   const int words = item_bytes(dtype) / 4;
+  Offset held = (share(choice.a == registers ? a_rows : 0, choice.team) +
+                 share(choice.v == registers ? v_rows : 0, choice.team)) *
+                n;
   if (choice.method == SvdMethod::jacobi_by_pairs) {
     const int parts = pair_parts(n, choice.team, std::min(choice.team, warp_size));
-    return parts == 0 ? std::numeric_limits<int>::max()
-                      : 2 * (share(a_rows, parts) + share(v_rows, parts)) * words;
+    if (parts == 0) return std::numeric_limits<int>::max();
+    held += 2 * (share(choice.qr_first ? n : a_rows, parts) + share(v_rows, parts));
   }
-  return (share(choice.a == registers ? a_rows : 0, choice.team) +
-          share(choice.v == registers ? v_rows : 0, choice.team)) *
-         n * words;
+  return held * words;
 }
 
 SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,
@@ -109,16 +136,15 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
   if (choice.method == SvdMethod::jacobi_by_rows && choice.team == 1 && choice.unrolled) {
     return make_plan(problem, dtype, {choice.method, 1, 64, 1, choice.a, choice.v, registers, 1});
   }
-  // Large teams gain from pooling their QR iterations in one warp.
-  const bool pools =
-      choice.method == SvdMethod::bidiagonal && choice.team >= 8 && choice.team <= warp_size;
-  const int threads = pools ? std::min(8 * choice.team, 128) : std::max(choice.team, warp_size);
-  SvdPlan plan = make_plan(problem, dtype,
-                           {choice.method, choice.team, threads, 1, choice.a, choice.v, shared,
-                            static_cast<int>(choice.unrolled)});
+  SvdPlan plan = make_plan(
+      problem, dtype,
+      {choice.method, choice.team, block_threads(problem, dtype, choice), 1, choice.a, choice.v,
+       shared, static_cast<int>(choice.unrolled), static_cast<int>(choice.qr_first)});
+  int& threads = plan.route.threads;
+  while (threads > std::max(choice.team, warp_size) && !fits(plan, problem, gpu)) threads /= 2;
 
   // Ask for as many blocks as fit without spilling.
-  const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? 40 : 64;
+  const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? (choice.qr_first ? 56 : 40) : 64;
   const Offset per_warp = (tile_registers(problem, dtype, choice) + spare + 7) / 8 * 8 * warp_size;
   const Offset warps = schedulers * std::min<Offset>(registers_per_scheduler / per_warp, 8);
   const Offset by_shared =

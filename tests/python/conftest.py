@@ -29,7 +29,9 @@ def make_backend(name):
         if device == "gpu" and not xp.cuda.is_available():
             pytest.skip("no GPU")
         place = "cuda" if device == "gpu" else "cpu"
-        return Backend(name, xp, lambda a: xp.tensor(a, device=place), lambda x: x.numpy(force=True))
+        return Backend(
+            name, xp, lambda a: xp.tensor(a, device=place), lambda x: x.numpy(force=True)
+        )
     if library == "cupy":
         if not xp.cuda.is_available():
             pytest.skip("no GPU")

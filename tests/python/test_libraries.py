@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from checks import assert_is_svd, normal
-
 import shoal
+from checks import assert_is_svd, normal
 
 
 def test_torch_conjugate_view():
@@ -79,7 +78,8 @@ def test_even_a_first_call_can_be_captured_in_a_graph(torch_gpu, shape):
     torch = torch_gpu
     a = torch.zeros(shape, device="cuda")
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    # JAX, which other tests start, has a thread whose calls would break a global capture.
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
         result = shoal.svd(a, full_matrices=False)
     values = normal(shape, "float32")
     a.copy_(torch.tensor(values))

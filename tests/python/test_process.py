@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import normal
-
 import shoal
+from checks import normal
 
 ROOT = Path(__file__).parents[2]
 

@@ -2,12 +2,11 @@ import doctest
 
 import numpy as np
 import pytest
+import shoal
 from checks import assert_is_svd, normal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-
-import shoal
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 

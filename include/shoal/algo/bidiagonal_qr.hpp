@@ -54,31 +54,28 @@ class BidiagonalQr {
       const Real next_diagonal = d_[j + 1];
       const Real next_coupling = e_[j + 1];
 
-      // Each rotation waits on the one before. Products that feed the next are formed from f and g
-      // while the square root is under way, and scaled afterwards.
-      const Real right_squares = fma(f, f, g * g);
-      const Real right_scale = rsqrt(right_squares);
-      const Rotation<Real> right{f * right_scale, g * right_scale};
-      const Real pivot = fma(f, diagonal, g * coupling) * right_scale;
-      const Real bulge = fma(g * next_diagonal, right_scale, Real(trace));
-      const Real upper = fma(right.c, coupling, -(right.s * diagonal));
-      const Real lower = right.c * next_diagonal;
+      Real right_length;
+      const Rotation<Real> right = givens(f, g, right_length);
+      Real pivot = diagonal;
+      Real upper = coupling;
+      right(pivot, upper);
+      Real lower = right.c * next_diagonal;
 
-      const Real left_squares = fma(pivot, pivot, bulge * bulge);
-      const Real left_scale = rsqrt(left_squares);
-      const Rotation<Real> left{pivot * left_scale, bulge * left_scale};
-      f = select(active, fma(pivot, upper, bulge * lower) * left_scale, f);
-      g = select(active, fma(bulge * next_coupling, left_scale, Real(trace)), g);
-      diagonal = select(active, fma(left.c, lower, -(left.s * upper)), diagonal);
+      Real left_length;
+      const Rotation<Real> left =
+          givens(pivot, fma(right.s, next_diagonal, Real(trace)), left_length);
+      left(upper, lower);
+      f = select(active, upper, f);
+      g = select(active, fma(left.s, next_coupling, Real(trace)), g);
+      diagonal = select(active, lower, diagonal);
       coupling = select(active, left.c * next_coupling, coupling);
 
       record(j, left.or_identity(active), right.or_identity(active));
-      d_[j] = select(active, max(left_squares * left_scale, least_diagonal_), d_[j]);
+      d_[j] = select(active, max(left_length, least_diagonal_), d_[j]);
       if (j > top.first) {
         const Mask inside = Mask(lanes_of<Real> == 1) || (active && top.index < Index(j));
-        const Real length = right_squares * right_scale;
-        e_[j - 1] = select(inside, length, e_[j - 1]);
-        top_ = select(inside && length <= negligible_, Index(j), top_);
+        e_[j - 1] = select(inside, right_length, e_[j - 1]);
+        top_ = select(inside && right_length <= negligible_, Index(j), top_);
       }
     }
     bottom.write(d_, live, diagonal);

@@ -35,12 +35,12 @@ class ColumnPair {
       repeat(Fixed<v_slots>{},
              [&](int s) { x.v[s] = exists && row(s) == j ? Value(1) : Value(0); });
     });
-    settle();
   }
 
   /// Brings every two columns together once, which reverses their order. Returns the square of a
   /// cosine that no two columns exceed afterwards, but for rounding.
   SHOAL_FN Real sweep() {
+    for_both([&](Column& x, int) { x.square = real(dot(x.a, x.a)) * x.weight; });
     cosine_square_ = turn_square_ = Real(0);
     const int first = lane_ - pair_;
     const bool last = pair_ == pairs - 1;
@@ -52,7 +52,6 @@ class ColumnPair {
       round(last, previous);  // the last thread now holds the two ends, which are no neighbours
     }
     reversed_ = !reversed_;
-    settle();
 
     // A cosine that was cleared comes back as products of a turn and another cosine.
     Array<Real, 2> worst{{cosine_square_, max(turn_square_, cosine_square_)}};
@@ -60,7 +59,28 @@ class ColumnPair {
     return worst[0] * min(Real(1), worst[1] * Real(Columns * Columns));
   }
 
-  /// Writes the columns back in their first order, and their squared norms to `squares`.
+  /// A sweep can halve a weight once for each column, so they must be settled this often.
+  static constexpr int safe_sweeps = LimitsOf<Value>::max_exponent / 2 / (2 * pairs);
+
+  /// If `wanted`, multiplies the weights in, and measures the norms afresh.
+  SHOAL_FN void settle(bool wanted) {
+    const auto factor = [&](Column& x) {
+      // V's norm is what the weight stands for, without the rounding that it has gathered.
+      const Real root = vectors_ ? rsqrt(real(dot(x.v, x.v)) + Real(safe_square<Real>))
+                                 : x.weight * rsqrt(x.weight);
+      x.weight = select(wanted, Real(1), x.weight);
+      return select(wanted, root, Real(1));
+    };
+    const Real p_factor = factor(p_);
+    const Real q_factor = factor(q_);
+    for_rows([&](Value& x, Value& y) {
+      x = x * p_factor;
+      y = y * q_factor;
+    });
+    for_both([&](Column& x, int) { x.square = real(dot(x.a, x.a)); });
+  }
+
+  /// Writes the settled columns back in their first order, and their squared norms to `squares`.
   template <class TileA, class TileV>
   SHOAL_FN void store(const TileA& a, const TileV& v, Real* squares) {
     for_both([&](Column& x, int side) {
@@ -82,7 +102,7 @@ class ColumnPair {
     Array<Value, a_slots> a;
     Array<Value, v_slots> v;
     Real weight = 1;
-    Real square;  // the squared norm of that column of A
+    Real square = 0;  // the squared norm of that column of A
   };
 
   SHOAL_FN bool is_holder() const { return Team::lanes % pairs == 0 || lane_ < near_parts * pairs; }
@@ -119,25 +139,6 @@ class ColumnPair {
       repeat(Fixed<near_parts - 1>{}, [&](int k) { sum = sum + all[k + 1]; });
     }
     return team_.sum_across_lanes(sum);
-  }
-
-  /// Multiplies the weights in, before they can underflow, and measures the norms afresh.
-  SHOAL_FN void settle() {
-    const auto factor = [&](const Column& x) {
-      // V's norm is what the weight stands for, without the rounding that it has gathered.
-      if (vectors_) return rsqrt(real(dot(x.v, x.v)) + Real(safe_square<Real>));
-      return x.weight * rsqrt(x.weight);
-    };
-    const Real p_factor = factor(p_);
-    const Real q_factor = factor(q_);
-    for_rows([&](Value& x, Value& y) {
-      x = x * p_factor;
-      y = y * q_factor;
-    });
-    for_both([&](Column& x, int) {
-      x.weight = Real(1);
-      x.square = real(dot(x.a, x.a));
-    });
   }
 
   /// Makes p and q orthogonal and swaps them, unless they `rest`. Then takes p from lane `source`.
@@ -211,8 +212,10 @@ SHOAL_FN bool jacobi_by_pairs(TileA& a, TileV& v, const SvdWork<Value>& work, bo
   SHOAL_ROLLED
   for (int sweeps = 1; a.team.any(live); ++sweeps) {
     const bool orthogonal = pair.sweep() <= limits.squared_tolerance(sweeps);
-    // The team then sweeps on with the rest of its warp, to no effect.
-    if (live && (orthogonal || sweeps == limits.max_sweeps)) {
+    const bool finishes = live && (orthogonal || sweeps == limits.max_sweeps);
+    const bool settles = finishes || sweeps % min(pair.safe_sweeps, 4) == 0;
+    if (a.team.any(settles)) pair.settle(settles);
+    if (finishes) {  // the team then sweeps on with the rest of its warp, to no effect
       pair.store(a, v, work.values);
       converged = orthogonal;
       live = false;

@@ -23,6 +23,18 @@ struct Rotation {
   }
 };
 
+/// The rotation that takes (f, g), which must be large enough to square, to (length, 0). If g is
+/// negligible the cosine is exact: its rounding error would recur in every sweep, and add up.
+template <class Real>
+SHOAL_FN Rotation<Real> givens(Real f, Real g, Real& length) {
+  const Real f_square = f * f;
+  const Real squares = fma(g, g, f_square);
+  const Real scale = rsqrt(squares);
+  const Rotation<Real> rotation{select(squares == f_square, phase(f), f * scale), g * scale};
+  length = fma(rotation.c, f, rotation.s * g);
+  return rotation;
+}
+
 /// A sweep rotates the column pairs (j, j + 1) for j in [first, last).
 struct Span {
   int first;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shoal/algo/conventions.hpp"
+#include "shoal/algo/qr_first.hpp"
 #include "shoal/algo/scaling.hpp"
 #include "shoal/algo/svd_bidiagonal.hpp"
 #include "shoal/algo/svd_jacobi.hpp"
@@ -28,9 +29,30 @@ SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) 
   scale_columns(other, [&](int j) { return work.row[j]; });
 }
 
+inline constexpr int default_max_sweeps = 100;
+
+/// A = U diag(work.values) V^H, with the values unsorted and of either sign. Returns whether the
+/// iteration converged.
+template <SvdMethod Method, int MaxRows, class TileA, class TileV, class Value>
+SHOAL_FN MaskOf<Value> diagonalize(TileA& a, TileV& v, const SvdWork<Value>& work,
+                                   const SvdSettings& settings) {
+  if constexpr (Method == SvdMethod::bidiagonal) {
+    return svd_bidiagonal(a, v, work, settings.vectors);
+  } else {
+    return svd_jacobi<Method, MaxRows>(
+        a, v, work, settings.vectors,
+        {settings.max_sweeps > 0 ? settings.max_sweeps : default_max_sweeps,
+         static_cast<ScalarOf<Value>>(settings.tolerance), a.rows});
+  }
+}
+
+/// Stands for a tile that a route does without.
+struct NoTile {};
+
 /// A = U S V^H for an m x n matrix with m >= n. Every thread of the team must call it. `a` is
-/// overwritten; `v` (n x n) and `block` (m x any) are work space. Only Jacobi by pairs needs
-/// MaxRows, a bound on m. Results go to the sink:
+/// overwritten; `v` (n x n) and `block` (m x any) are work space. If `r` is an n x n tile, the
+/// iteration runs on A's triangular factor there. Only Jacobi by pairs needs MaxRows, a bound on m.
+/// Results go to the sink:
 ///
 ///   status(code)
 ///   value(j, rank, s)              from one thread: column j has s, the rank-th largest value
@@ -40,26 +62,24 @@ SHOAL_FN void fix_signs(Ruled& ruled, Other& other, const SvdWork<Value>& work) 
 ///
 /// The bias is NaN for a failed matrix. Otherwise it is zero, which clears the signs of zeros: they
 /// are the only trace that idle passes, run for a neighbour's sake, can leave.
-template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class Block, class Value,
-          class Sink>
-SHOAL_FN void svd(TileA& a, TileV& v, Block& block, const SvdWork<Value>& work,
+template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class TileR, class Block,
+          class Value, class Sink>
+SHOAL_FN void svd(TileA& a, TileV& v, TileR&& r, Block& block, const SvdWork<Value>& work,
                   const SvdSettings& settings, Sink& sink) {
   using Real = RealOf<Value>;
   using Index = IndexOf<Value>;
   constexpr bool jacobi = Method != SvdMethod::bidiagonal;
-  constexpr int default_max_sweeps = 100;
   const bool capped = settings.max_sweeps > 0;
 
   const auto scaling =
       normalize < jacobi ? jacobi_exponent<Value> : bidiagonal_exponent < Value >> (a);
   MaskOf<Value> converged;
-  if constexpr (jacobi) {
-    converged =
-        svd_jacobi<Method, MaxRows>(a, v, work, settings.vectors,
-                                    {capped ? settings.max_sweeps : default_max_sweeps,
-                                     static_cast<ScalarOf<Value>>(settings.tolerance), a.rows});
+  if constexpr (requires { r.columns(); }) {
+    factor_qr(a, r, work.factors, settings.vectors);
+    converged = diagonalize<Method, known_value<decltype(r.columns())>>(r, v, work, settings);
+    if (settings.vectors) multiply_rows(a, r, work.row);
   } else {
-    converged = svd_bidiagonal(a, v, work, settings.vectors);
+    converged = diagonalize<Method, MaxRows>(a, v, work, settings);
   }
   const auto code = [](Status status) { return Index(static_cast<int>(status)); };
   sink.status(select(scaling.finite,

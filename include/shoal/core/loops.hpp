@@ -24,6 +24,12 @@ concept Known = requires {
   Extent::value;
 };
 
+/// The extent if it is known, and otherwise 0.
+template <class Extent>
+inline constexpr int known_value = 0;
+template <Known Extent>
+inline constexpr int known_value<Extent> = Extent::value;
+
 template <class Extent>
 inline constexpr bool is_fixed = false;
 template <int N>

@@ -46,12 +46,13 @@ struct MemoryTile {
 
   template <int N>
   SHOAL_FN Array<Value, N> read(int slot, int start, Fixed<N> width) const {
-    if constexpr (aligned) {
-      const auto packet = *reinterpret_cast<const Packet<Value, panel>*>(&(*this)(slot, start));
-      return generate(width, [&](int c) { return packet.items[c]; });
-    } else {
-      return generate(width, [&](int c) { return (*this)(slot, start + c); });
-    }
+    return read_from(&(*this)(slot, start), width);
+  }
+
+  /// A panel of any thread's row.
+  template <int N>
+  SHOAL_FN Array<Value, N> read_row(int i, int start, Fixed<N> width) const {
+    return read_from(&entry(i, start), width);
   }
 
   template <int N>
@@ -119,6 +120,17 @@ struct MemoryTile {
       if (start < last) rotate_within();
       store();
     });
+  }
+
+ private:
+  template <int N>
+  SHOAL_FN Array<Value, N> read_from(const Value* first, Fixed<N> width) const {
+    if constexpr (aligned) {
+      const auto packet = *reinterpret_cast<const Packet<Value, panel>*>(first);
+      return generate(width, [&](int c) { return packet.items[c]; });
+    } else {
+      return generate(width, [&](int c) { return first[c * column_stride]; });
+    }
   }
 };
 

@@ -50,6 +50,14 @@ class SvdBlock {
     auto a = make_tile<a_place, Plan.a_slots(), n, unrolled>(team, rows_, a_stage, matrix_);
     auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(
         team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
+    auto r = [&] {
+      if constexpr (Plan.route.qr_first != 0) {
+        return make_tile<v_place, Plan.v_slots(), n, false>(
+            team, n, memory_.stage<Value, v_place>(at_.r), matrix_);
+      } else {
+        return NoTile{};
+      }
+    }();
     auto block = make_tile<a_place, Plan.a_slots(), block_columns, unrolled>(
         team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
     Array<Real, work_place == Place::registers ? svd_work_reals(n) : 1> own_work;
@@ -61,10 +69,11 @@ class SvdBlock {
     mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(), a_stage);
     fill_tile(a, a_stage, matrix_);
     if (Plan.vectors != 0) clear_padding(v);
+    if constexpr (Plan.route.qr_first != 0) clear_padding(r);
     const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0, Plan.transposed != 0,
                                problem_.max_sweeps, problem_.tolerance};
     svd<Plan.route.method, Plan.max_rows>(
-        a, v, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))),
+        a, v, r, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))),
         settings, *this);
   }
 

@@ -17,6 +17,7 @@ struct SvdRoute {
   Place v;
   Place work;
   int unrolled;
+  int qr_first = 0;  // iterate on the triangular factor, which is in the same place as V
 };
 
 struct SvdPlan {
@@ -58,6 +59,7 @@ struct SvdMemory {
   StageShape values{};
   StageShape a{};
   StageShape v{};
+  StageShape r{};
   StageShape block{};
 
   /// `rows` matters only in the workspace.
@@ -90,16 +92,19 @@ struct SvdMemory {
     const int bound = plan.max_rows > 0 ? plan.max_rows : rows;
     const int capacity = plan.a_slots() > 0 ? plan.a_slots() * route.team : bound;
     a = used.stage(route.a, matrices, route.team, capacity, n, value_bytes);
-    v = a;
-    if (plan.vectors != 0) {
-      // From registers, V follows U through the same memory, unless U is still needed there.
-      const bool follows =
-          route.v == Place::registers && (route.a == Place::registers || plan.block_columns == 0);
-      Allocator from{follows ? a.start : used.shared_bytes, used.workspace_bytes};
-      const int v_rows = plan.v_slots() > 0 ? plan.v_slots() * route.team : n;
-      v = from.stage(route.v, matrices, route.team, v_rows, n, value_bytes);
+    const int square_rows = plan.v_slots() > 0 ? plan.v_slots() * route.team : n;
+    // From registers, V follows U through the same memory, unless U is still needed there.
+    const bool follows =
+        route.v == Place::registers && (route.a == Place::registers || plan.block_columns == 0);
+    const auto square = [&](bool reuse) {
+      Allocator from{reuse ? a.start : used.shared_bytes, used.workspace_bytes};
+      const StageShape shape =
+          from.stage(route.v, matrices, route.team, square_rows, n, value_bytes);
       if (from.shared_bytes >= used.shared_bytes) used = from;
-    }
+      return shape;
+    };
+    v = plan.vectors != 0 ? square(follows) : a;
+    r = route.qr_first != 0 ? square(false) : a;
     block = a;
     if (plan.block_columns > (route.a == Place::registers ? n : 0)) {
       block = used.stage(route.a, matrices, route.team, capacity, plan.block_columns, value_bytes);

@@ -13,16 +13,19 @@ struct Rows {
   int count;
 };
 
+template <class Bound>
+struct IndexType {
+  using Type = unsigned long long;
+};
+template <int N>
+struct IndexType<Fixed<N>> {
+  using Type = unsigned;  // these fit in shared memory
+};
+
 /// The index-th entry of a block's matrices, in the order of the layout.
 template <Layout L, int Matrices, int Columns, class Bound>
 struct Walk {
-  using Unsigned = decltype([] {
-    if constexpr (is_fixed<Bound>) {
-      return 0U;
-    } else {
-      return 0ULL;
-    }
-  }());
+  using Unsigned = typename IndexType<Bound>::Type;
   static constexpr int columns = Columns;
   static constexpr int width = L.width;
 
