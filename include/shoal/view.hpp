@@ -13,7 +13,7 @@ namespace shoal {
 
 /// A shape or its strides: a braced list, or any contiguous range of int64_t.
 struct Extents : std::span<const std::int64_t> {
-  using span::span;
+  using span::span;  // NOLINT(modernize-use-equals-default)
   Extents(std::initializer_list<std::int64_t> list) : span(list.begin(), list.size()) {}
 };
 

@@ -81,7 +81,7 @@ SHOAL_FN auto eliminate_column(Tile& a, int k) {
     sum[0] = select(i == k, w[slot], sum[0]);
     sum[1] = select(i > k, Value(add_square(real(sum[1]), w[slot])), sum[1]);
   });
-  const Reflector<Value> reflector = make_reflector(sums[0], real(sums[1]));
+  Reflector<Value> reflector = make_reflector(sums[0], real(sums[1]));
   for_slots(a, 0, [&](int slot) {
     const int i = row_of(a, slot);
     w[slot] = select(i > k, w[slot], select(i == k, reflector.head, Value(0)));

@@ -30,7 +30,7 @@ SHOAL_FN Rotation<Real> givens(Real f, Real g, Real& length) {
   const Real f_square = f * f;
   const Real squares = fma(g, g, f_square);
   const Real scale = rsqrt(squares);
-  const Rotation<Real> rotation{select(squares == f_square, phase(f), f * scale), g * scale};
+  Rotation<Real> rotation{select(squares == f_square, phase(f), f * scale), g * scale};
   length = fma(rotation.c, f, rotation.s * g);
   return rotation;
 }

@@ -9,14 +9,14 @@ namespace shoal::inline SHOAL_ISA {
 template <int N>
 struct Fixed {
   static constexpr int value = N;
-  SHOAL_FN constexpr operator int() const { return N; }
+  SHOAL_FN constexpr operator int() const { return N; }  // NOLINT(google-explicit-constructor)
 };
 
 /// Loops over it stay rolled, but their chunks are aligned, so they can use wide loads.
 template <int N>
 struct Rolled {
   static constexpr int value = N;
-  SHOAL_FN constexpr operator int() const { return N; }
+  SHOAL_FN constexpr operator int() const { return N; }  // NOLINT(google-explicit-constructor)
 };
 
 template <class Extent>
@@ -94,7 +94,7 @@ SHOAL_FN void for_chunks(int from, int count, Body body) {
 
 /// An array that can be returned and copied.
 template <class T, int N>
-struct Array {
+struct Array {  // NOLINT: clang-tidy 14 reports the names in the copy that it generates
   T items[N];
   SHOAL_FN T& operator[](int i) { return items[i]; }
   SHOAL_FN const T& operator[](int i) const { return items[i]; }

@@ -14,7 +14,7 @@ struct RegisterTile {
   static constexpr bool unrolled = Unrolled;
   static constexpr int panel = Unrolled ? 1 : 4;
   static constexpr bool pads_sweeps = panel > 1;
-  static constexpr int group = Unrolled ? 1 : Slots;
+  static constexpr int group = Slots;
 
   Team& team;
   int rows;
