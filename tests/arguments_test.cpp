@@ -15,7 +15,9 @@ TEST(View, HelpersGiveTheStridesOfTheirLayout) {
   EXPECT_EQ(strides(column_major(data.data(), {2, 3, 4})), (Strides{12, 1, 3}));
   EXPECT_EQ(strides(batch_last(data.data(), {2, 3, 4})), (Strides{1, 8, 2}));
 
-  const auto view = row_major(data.data(), {2, 3, 4});
+  const Extents shape{data.size() / 12, 3, 4};
+  const auto view = row_major(data.data(), shape);
+  EXPECT_EQ(strides(row_major(data.data(), view.shape())), (Strides{12, 4, 1}));
   EXPECT_EQ(strides(view.transposed()), (Strides{12, 1, 4}));
   EXPECT_EQ(strides(view.column(1)), (Strides{12, 4}));
   EXPECT_EQ(view.column(1).data(), &data[1]);

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "shoal/algo/jacobi_limits.hpp"
 #include "support/matrices.hpp"
 
 namespace shoal::test {
@@ -95,6 +96,24 @@ support::Matrices<T> hard_matrices(int m, int n, int rounds, unsigned seed = 1) 
   for (int item = 0; item < a.count; ++item) {
     for (int i = 0; i < m; ++i) {
       for (int j = 0; j < n; ++j) a(item, i, j) = entry(item, i, j);
+    }
+  }
+  return a;
+}
+
+/// A lone 1 beside a block of small integers at the scale where Jacobi starts to take columns for
+/// zero. About one in fifty has columns on both sides of that threshold to the last.
+template <class T>
+support::Matrices<T> nearly_null_matrices(int count, int m, int n) {
+  using Real = RealType<T>;
+  const Real threshold = std::ldexp(std::sqrt(jacobi_null_square<Real>), -jacobi_exponent<Real>);
+  std::mt19937 engine(1);
+  support::Matrices<T> a(count, m, n);
+  for (int item = 0; item < count; ++item) {
+    a(item, 0, 0) = 1;
+    for (int i = 1; i < std::min(m, 4); ++i) {
+      for (int j = 1; j < std::min(n, 4); ++j)
+        a(item, i, j) = threshold / 4 * (static_cast<Real>(engine() % 9) - 4);
     }
   }
   return a;

@@ -28,8 +28,7 @@ std::multiset<const float*> words_of(const View<T>& view) {
     for (int j = 0; j < view.shape()[1]; ++j) {
       for (int k = 0; k < view.shape()[2]; ++k) {
         const auto* const first = reinterpret_cast<const float*>(view[i][j][k].data());
-        for (std::size_t word = 0; word < sizeof(T) / 4; ++word)
-          words.insert(first + word);
+        for (std::size_t word = 0; word < sizeof(T) / 4; ++word) words.insert(first + word);
       }
     }
   }

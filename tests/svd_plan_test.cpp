@@ -37,7 +37,7 @@ cuda::SvdPlan plan_of(int m, int n, std::int64_t count, shoal_layout layout = SH
 
 TEST(SvdPlan, EveryShapeHasOneThatFits) {
   for (const auto dtype : {SHOAL_FLOAT32, SHOAL_FLOAT64, SHOAL_COMPLEX64, SHOAL_COMPLEX128}) {
-    for (int n = 1; n < 9000; n += n < 70 ? 1 : n) {
+    for (int n = 0; n < 9000; n += n < 70 ? 1 : n) {
       for (int m = n; m < 3000000; m += m < 70 ? 1 : m / 3) {
         with_problem(dtype, m, n, 2, SHOAL_ROW_MAJOR, m % 2, [&](const SvdProblem& problem) {
           ASSERT_TRUE(cuda::fits(cuda::choose_plan(problem, dtype, t4), problem, t4))

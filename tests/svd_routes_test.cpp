@@ -102,6 +102,8 @@ class Route : public testing::Test {
     const auto a =
         hard_matrices<typename K::Entry>(K::rows, K::columns, K::plan().route.team == 1 ? 5 : 1);
     expect_accurate(runner, a);
+    const int matrices = 24 * K::plan().matrices();
+    expect_accurate(runner, nearly_null_matrices<typename K::Entry>(matrices, K::rows, K::columns));
     expect_independent(runner, a, K::dense ? SHOAL_ROW_MAJOR : SHOAL_HWC);
   }
 };

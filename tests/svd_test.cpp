@@ -59,6 +59,12 @@ TEST_P(Svd, JacobiIsAccurateAndATinyToleranceEnds) {
   expect_accurate_on_hard_matrices();
 }
 
+TEST_P(Svd, ColumnsNearTheNullThresholdAreAccurate) {
+  support::with_type(std::get<1>(GetParam()), [&]<class T>(T) {
+    expect_accurate(runner, nearly_null_matrices<T>(std::min(300, 30000 / (m * n)), m, n));
+  });
+}
+
 class SvdOfOblong : public Svd {};
 
 TEST_P(SvdOfOblong, FullIsAccurate) {

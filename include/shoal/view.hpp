@@ -2,19 +2,36 @@
 #pragma once
 
 #include <complex>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "shoal/runtime.hpp"
 
 namespace shoal {
 
-/// A shape or its strides: a braced list, or any contiguous range of int64_t.
-struct Extents : std::span<const std::int64_t> {
-  using span::span;  // NOLINT(modernize-use-equals-default)
-  Extents(std::initializer_list<std::int64_t> list) : span(list.begin(), list.size()) {}
+/// A shape or its strides: a braced list of integers of any type, or a range of them.
+struct Extents {
+  struct Item {
+    std::int64_t value;
+    // NOLINTNEXTLINE(google-explicit-constructor)
+    Item(std::integral auto number) : value(static_cast<std::int64_t>(number)) {}
+  };
+
+  std::vector<std::int64_t> values;
+
+  Extents(std::initializer_list<Item> list) {
+    values.reserve(list.size());
+    for (const Item& item : list) values.push_back(item.value);
+  }
+
+  template <class Range>
+  requires std::integral<typename Range::value_type> Extents(
+      const Range& range)  // NOLINT(google-explicit-constructor)
+      : values(range.begin(), range.end()) {}
 };
 
 namespace detail {
@@ -28,10 +45,11 @@ consteval shoal_dtype dtype_of() {
   throw "shoal takes float, double, their std::complex, and int32_t for a status";
 }
 
-SHOAL_API shoal_array strided(const void* data, shoal_dtype dtype, Device device, Extents shape,
-                              Extents strides);
-SHOAL_API shoal_array packed(const void* data, shoal_dtype dtype, Device device, Extents shape,
-                             shoal_layout layout);
+SHOAL_API shoal_array strided(const void* data, shoal_dtype dtype, Device device,
+                              std::span<const std::int64_t> shape,
+                              std::span<const std::int64_t> strides);
+SHOAL_API shoal_array packed(const void* data, shoal_dtype dtype, Device device,
+                             std::span<const std::int64_t> shape, shoal_layout layout);
 /// Fixes one index and drops its dimension. A negative dimension counts from the end.
 SHOAL_API shoal_array indexed(const shoal_array& array, int dimension, std::int64_t index);
 SHOAL_API shoal_array transposed(const shoal_array& array);
@@ -44,15 +62,19 @@ class View {
  public:
   static constexpr shoal_dtype dtype = detail::dtype_of<std::remove_const_t<T>>();
 
-  View(T* data, Extents shape, Extents strides, Device device = host)
-      : array_(detail::strided(data, dtype, device, shape, strides)) {}
-  View(T* data, Extents shape, shoal_layout layout, Device device = host)
-      : array_(detail::packed(data, dtype, device, shape, layout)) {}
+  View(T* data, const Extents& shape, const Extents& strides, Device device = host)
+      : array_(detail::strided(data, dtype, device, shape.values, strides.values)) {}
+  View(T* data, const Extents& shape, shoal_layout layout, Device device = host)
+      : array_(detail::packed(data, dtype, device, shape.values, layout)) {}
 
   [[nodiscard]] T* data() const { return static_cast<T*>(array_.data); }
   [[nodiscard]] Device device() const { return array_.device; }
-  [[nodiscard]] Extents shape() const { return {array_.shape, array_.shape + array_.ndim}; }
-  [[nodiscard]] Extents strides() const { return {array_.strides, array_.strides + array_.ndim}; }
+  [[nodiscard]] std::span<const std::int64_t> shape() const {
+    return {array_.shape, array_.shape + array_.ndim};
+  }
+  [[nodiscard]] std::span<const std::int64_t> strides() const {
+    return {array_.strides, array_.strides + array_.ndim};
+  }
   [[nodiscard]] const shoal_array& descriptor() const { return array_; }
 
   /// One item of the first dimension.
@@ -70,19 +92,19 @@ class View {
 
 /// Densely packed, with the last index varying fastest.
 template <class T>
-View<T> row_major(T* data, Extents shape, Device device = host) {
+View<T> row_major(T* data, const Extents& shape, Device device = host) {
   return {data, shape, SHOAL_ROW_MAJOR, device};
 }
 
 /// Densely packed, matrix after matrix, each column by column.
 template <class T>
-View<T> column_major(T* data, Extents shape, Device device = host) {
+View<T> column_major(T* data, const Extents& shape, Device device = host) {
   return {data, shape, SHOAL_COLUMN_MAJOR, device};
 }
 
 /// Densely packed, with the first index varying fastest: shape {C, H, W} views HWC data.
 template <class T>
-View<T> batch_last(T* data, Extents shape, Device device = host) {
+View<T> batch_last(T* data, const Extents& shape, Device device = host) {
   return {data, shape, SHOAL_HWC, device};
 }
 

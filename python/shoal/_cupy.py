@@ -3,19 +3,28 @@ import cupy
 from ._library import TYPE_NAMES, Array, Library, Operand, Shape, computed_type, open_gpu
 
 
+def _is_addressable(array: Array) -> bool:
+    """Whether strides in elements describe the array. A view as a wider type may be packed."""
+    return all(offset % array.itemsize == 0 for offset in (array.data.ptr, *array.strides))
+
+
 class CuPy(Library):
     def __init__(self) -> None:
         super().__init__([cupy.dtype(name) for name in TYPE_NAMES])
 
     def read(self, name: str, array: Array) -> tuple[Array, int]:
         code = computed_type(name, array.dtype)
-        if array.dtype != self.dtypes[code]:
-            with array.device:
+        with array.device:
+            if not _is_addressable(array):
+                # CuPy's own kernels would fault on it too, so it is copied byte by byte.
+                array = array[..., None].view(cupy.uint8).copy().view(array.dtype)[..., 0]
+            if array.dtype != self.dtypes[code]:
                 array = array.astype(self.dtypes[code])
         return array, code
 
     def check_writable(self, name: str, array: Array) -> None:
-        """CuPy has no read-only arrays."""
+        if not _is_addressable(array):
+            raise ValueError(f"{name} has strides {array.strides}, expected aligned whole elements")
 
     def empty(self, like: Array, shape: Shape, code: int) -> Array:
         with like.device:

@@ -1,6 +1,7 @@
 """The singular value decomposition."""
 
 import math
+import numbers
 import operator
 import sys
 from typing import NamedTuple
@@ -115,8 +116,8 @@ def _checked_sweeps(max_sweeps: int) -> int:
 
 
 def _checked_tolerance(tol: float) -> float:
-    if not hasattr(tol, "__float__"):
+    if not isinstance(tol, numbers.Real):
         raise TypeError(f"tol is {tol!r}, expected a number or None")
     if not 0 <= tol < math.inf:
         raise ValueError(f"tol is {tol}, expected a finite number that is not negative, or None")
-    return max(float(tol), sys.float_info.min)  # to the library, 0 means the default method
+    return float(min(max(tol, sys.float_info.min), 1))  # to the library, 0 selects the default

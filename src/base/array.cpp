@@ -17,7 +17,7 @@ std::string to_text(Device device) {
   return device.kind == SHOAL_CPU ? "cpu" : concatenate("cuda:", device.index);
 }
 
-std::string to_text(Extents extents) {
+std::string to_text(Dims extents) {
   std::string text;
   for (const std::int64_t extent : extents) text += concatenate(text.empty() ? "" : ", ", extent);
   return concatenate("(", text, extents.size() == 1 ? ",)" : ")");
@@ -25,8 +25,8 @@ std::string to_text(Extents extents) {
 
 namespace detail {
 
-shoal_array strided(const void* data, shoal_dtype dtype, Device device, Extents shape,
-                    Extents strides) {
+shoal_array strided(const void* data, shoal_dtype dtype, Device device,
+                    std::span<const std::int64_t> shape, std::span<const std::int64_t> strides) {
   if (shape.size() > SHOAL_MAX_DIMS) {
     reject("shape has ", shape.size(), " dimensions, expected at most ", SHOAL_MAX_DIMS);
   }
@@ -39,8 +39,8 @@ shoal_array strided(const void* data, shoal_dtype dtype, Device device, Extents 
   return array;
 }
 
-shoal_array packed(const void* data, shoal_dtype dtype, Device device, Extents shape,
-                   shoal_layout layout) {
+shoal_array packed(const void* data, shoal_dtype dtype, Device device,
+                   std::span<const std::int64_t> shape, shoal_layout layout) {
   if (static_cast<unsigned>(layout) > SHOAL_HWC) {
     reject("layout is ", layout, ", expected SHOAL_ROW_MAJOR, SHOAL_COLUMN_MAJOR or SHOAL_HWC");
   }

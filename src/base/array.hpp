@@ -2,11 +2,17 @@
 #pragma once
 
 #include <algorithm>
-#include <ostream>
 
 #include "shoal/view.hpp"
 
 namespace shoal {
+
+/// Sizes or strides that it does not own. A braced list lasts only as long as the call it is in.
+struct Dims : std::span<const std::int64_t> {
+  using span::span;                    // NOLINT(modernize-use-equals-default)
+  Dims(span values) : span(values) {}  // NOLINT(google-explicit-constructor)
+  Dims(std::initializer_list<std::int64_t> list) : span(list.begin(), list.size()) {}
+};
 
 constexpr bool is_complex(shoal_dtype dtype) {
   return dtype == SHOAL_COMPLEX64 || dtype == SHOAL_COMPLEX128;
@@ -21,9 +27,7 @@ constexpr int item_bytes(shoal_dtype dtype) {
   return (real_dtype(dtype) == SHOAL_FLOAT64 ? 8 : 4) * (is_complex(dtype) ? 2 : 1);
 }
 
-inline Extents shape_of(const shoal_array& array) {
-  return {array.shape, array.shape + array.ndim};
-}
+inline Dims shape_of(const shoal_array& array) { return {array.shape, array.shape + array.ndim}; }
 
 inline bool is_empty(const shoal_array& array) {
   return std::any_of(array.shape, array.shape + array.ndim, [](auto size) { return size == 0; });
@@ -35,6 +39,6 @@ constexpr bool same_device(Device x, Device y) {
 
 std::string to_text(shoal_dtype dtype);
 std::string to_text(Device device);
-std::string to_text(Extents extents);
+std::string to_text(Dims extents);
 
 }  // namespace shoal

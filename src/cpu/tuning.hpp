@@ -14,7 +14,7 @@ inline constexpr int svd_jacobi_columns = 3;
 /// With this many times more rows than columns, it pays to iterate on the triangular factor.
 inline constexpr int svd_qr_first_aspect = 4;
 /// Two registers a pack hide latency, until the matrices of a group outgrow the caches.
-inline constexpr std::size_t double_pack_bytes = 48 << 10;
+inline constexpr std::size_t double_pack_bytes = 140 << 10;
 /// Beyond this much scratch a thread, or with this few matrices, matrices go one at a time.
 inline constexpr std::size_t largest_pack_bytes = 32 << 20;
 inline constexpr int fewest_for_pack = 3;

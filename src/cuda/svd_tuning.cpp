@@ -91,7 +91,7 @@ SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, bool jacobi, co
            SvdRoute{method, team, team, 1, workspace, workspace, workspace, 0},
        }) {
     plan = make_plan(problem, dtype, route);
-    if (fits(plan, problem, gpu) && (n > 0 || route.a == workspace)) break;
+    if (fits(plan, problem, gpu) && (problem.rows > 0 || route.a == workspace)) break;
   }
   return plan;
 }
@@ -119,9 +119,8 @@ Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdCho
   const int a_rows = row_bound(problem.rows);
   const int v_rows = problem.vectors ? n : 0;
   const int words = item_bytes(dtype) / 4;
-  Offset held = (share(choice.a == registers ? a_rows : 0, choice.team) +
-                 share(choice.v == registers ? v_rows : 0, choice.team)) *
-                n;
+  Offset held = choice.a == registers ? share(a_rows, choice.team) * n : 0;
+  if (choice.v == registers) held += share(v_rows, choice.team) * n;
   if (choice.method == SvdMethod::jacobi_by_pairs) {
     const int parts = pair_parts(n, choice.team, std::min(choice.team, warp_size));
     if (parts == 0) return std::numeric_limits<int>::max();

@@ -78,9 +78,9 @@ void check_dtype(const Argument& argument, shoal_dtype expected) {
   }
 }
 
-void check_shape(const Argument& argument, Extents batch, std::initializer_list<Extents> cores) {
-  const Extents shape = shape_of(*argument.array);
-  for (const Extents core : cores) {
+void check_shape(const Argument& argument, Dims batch, std::initializer_list<Dims> cores) {
+  const Dims shape = shape_of(*argument.array);
+  for (const Dims core : cores) {
     if (shape.size() == batch.size() + core.size() &&
         std::equal(batch.begin(), batch.end(), shape.begin()) &&
         std::equal(core.rbegin(), core.rend(), shape.rbegin())) {
@@ -88,7 +88,7 @@ void check_shape(const Argument& argument, Extents batch, std::initializer_list<
     }
   }
   std::string expected;
-  for (const Extents core : cores) {
+  for (const Dims core : cores) {
     std::vector<std::int64_t> whole(batch.begin(), batch.end());
     whole.insert(whole.end(), core.begin(), core.end());
     if (expected != to_text(whole)) expected += (expected.empty() ? "" : " or ") + to_text(whole);
@@ -132,7 +132,7 @@ int matrix_extent(const Argument& argument, int from_end) {
 }
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): dimensions_ is filled up to rank_
-Slabs::Slabs(std::span<const Argument> arguments, Extents batch) {
+Slabs::Slabs(std::span<const Argument> arguments, Dims batch) {
   for (int d = static_cast<int>(batch.size()) - 1; d >= 0; --d) {
     if (batch[d] == 1) continue;
     const auto continues = [&](const Argument& argument) {

@@ -24,7 +24,7 @@ void check_floating(const Argument& argument);
 void check_dtype(const Argument& argument, shoal_dtype expected);
 
 /// Rejects a shape that is not the batch followed by one of the given cores.
-void check_shape(const Argument& argument, Extents batch, std::initializer_list<Extents> cores);
+void check_shape(const Argument& argument, Dims batch, std::initializer_list<Dims> cores);
 
 /// Rejects arrays that are not on the first one's device.
 void check_same_device(std::span<const Argument> arguments);
@@ -40,7 +40,7 @@ int matrix_extent(const Argument& argument, int from_end);
 class Slabs {
  public:
   /// Every argument that is present has the batch's shape, which is not empty.
-  Slabs(std::span<const Argument> arguments, Extents batch);
+  Slabs(std::span<const Argument> arguments, Dims batch);
 
   [[nodiscard]] Offset count() const { return slab_count_; }
   [[nodiscard]] const Batch& batch() const { return batch_; }

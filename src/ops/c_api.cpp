@@ -42,7 +42,7 @@ shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device dev
   shoal_array array{};
   array.ndim = -1;  // if the arguments are bad, whatever takes the array rejects it
   guarded([&] {
-    array = shoal::detail::packed(data, dtype, device, {count, rows, columns}, layout);
+    array = shoal::detail::packed(data, dtype, device, shoal::Dims{count, rows, columns}, layout);
   });
   return array;
 }

@@ -21,7 +21,7 @@ void run(SvdCall call, int32_t* status) {
   std::optional<shoal_array> codes;
   if (status != nullptr) {
     shoal::ops::check_descriptor({"a", call.a, 2, false});
-    const shoal::Extents batch(call.a->shape, call.a->shape + call.a->ndim - 2);
+    const shoal::Dims batch(call.a->shape, call.a->shape + call.a->ndim - 2);
     call.status =
         &codes.emplace(packed(status, SHOAL_INT32, call.a->device, batch, SHOAL_ROW_MAJOR));
   }
@@ -30,7 +30,8 @@ void run(SvdCall call, int32_t* status) {
 
 void prepare(const shoal_svd_requirements& wanted) {
   const auto tensor = [&](shoal_dtype dtype, int64_t rows, int64_t columns) {
-    return packed(nullptr, dtype, wanted.device, {wanted.count, rows, columns}, wanted.layout);
+    return packed(nullptr, dtype, wanted.device, shoal::Dims{wanted.count, rows, columns},
+                  wanted.layout);
   };
   const int64_t k = std::min(wanted.rows, wanted.columns);
   const shoal_array a = tensor(wanted.dtype, wanted.rows, wanted.columns);

@@ -29,8 +29,8 @@ void check_options(const SvdCall& call) {
   }
 }
 
-void check_output(const Argument& output, shoal_dtype dtype, Extents batch,
-                  std::initializer_list<Extents> cores) {
+void check_output(const Argument& output, shoal_dtype dtype, Dims batch,
+                  std::initializer_list<Dims> cores) {
   ops::check_descriptor(output);
   ops::check_dtype(output, dtype);
   ops::check_shape(output, batch, cores);
@@ -53,7 +53,7 @@ void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
   ops::check_floating(a);
   check_options(call);
   const shoal_dtype dtype = call.a->dtype;
-  const Extents batch(call.a->shape, call.a->shape + call.a->ndim - 2);
+  const Dims batch(call.a->shape, call.a->shape + call.a->ndim - 2);
   const int m = ops::matrix_extent(a, 2);
   const int n = ops::matrix_extent(a, 1);
   const int k = std::min(m, n);

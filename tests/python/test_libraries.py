@@ -36,9 +36,15 @@ def test_jax_tracer_is_rejected():
         jax.jit(shoal.svdvals)(np.eye(2))
 
 
-def test_jax_results_do_not_share_memory(backend):
+def test_results_do_not_share_memory(backend):
     first, second = (shoal.svdvals(backend.put(k * np.eye(2))) for k in (1, 2))
     assert (backend.get(first).tolist(), backend.get(second).tolist()) == ([1, 1], [2, 2])
+
+
+def test_cupy_strides_that_are_no_whole_elements(cupy_gpu):
+    reals = normal((5, 3, 7))
+    a = cupy_gpu.array(reals)[..., :6].view("complex128")
+    assert_is_svd(reals[..., :6].copy().view("complex128"), *(x.get() for x in shoal.svd(a)))
 
 
 def test_mixed_devices_are_rejected(torch_gpu):

@@ -53,10 +53,12 @@ class ColumnPair {
     }
     reversed_ = !reversed_;
 
-    // A cosine that was cleared comes back as products of a turn and another cosine.
+    // A cosine that was cleared comes back as products of a turn and another cosine, and an
+    // estimated tangent leaves a part of it.
+    constexpr Real leftover = power_of_two<Real>(-18);
     Array<Real, 2> worst{{cosine_square_, max(turn_square_, cosine_square_)}};
     team_.combine(worst, Maximum{});
-    return worst[0] * min(Real(1), worst[1] * Real(Columns * Columns));
+    return worst[0] * min(Real(1), fma(worst[1], Real(Columns * Columns), leftover * leftover));
   }
 
   /// A sweep can halve a weight once for each column, so they must be settled this often.
@@ -163,7 +165,9 @@ class ColumnPair {
     const Real shrink = reciprocal(Real(1) + tangent_square);
 
     turn_square_ = max(turn_square_, tangent_square);
-    if (turns && min(p_.square, q_.square) > jacobi_null_square<Real>) {
+    // A null column may still grow, or turn one that is not null, unless it is far smaller yet.
+    constexpr Real inert = jacobi_null_square<Real> * Limits<Real>::epsilon * Limits<Real>::epsilon;
+    if (turns && min(p_.square, q_.square) > inert) {
       cosine_square_ = max(cosine_square_, dot_square * rough_reciprocal(product));
     }
 

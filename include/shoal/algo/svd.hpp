@@ -68,11 +68,11 @@ SHOAL_FN void svd(TileA& a, TileV& v, TileR&& r, Block& block, const SvdWork<Val
                   const SvdSettings& settings, Sink& sink) {
   using Real = RealOf<Value>;
   using Index = IndexOf<Value>;
-  constexpr bool jacobi = Method != SvdMethod::bidiagonal;
+  constexpr int exponent =
+      Method == SvdMethod::bidiagonal ? bidiagonal_exponent<Value> : jacobi_exponent<Value>;
   const bool capped = settings.max_sweeps > 0;
 
-  const auto scaling =
-      normalize < jacobi ? jacobi_exponent<Value> : bidiagonal_exponent < Value >> (a);
+  const auto scaling = normalize<exponent>(a);
   MaskOf<Value> converged;
   if constexpr (requires { r.columns(); }) {
     factor_qr(a, r, work.factors, settings.vectors);

@@ -4,18 +4,18 @@
 //
 // RegisterTile and MemoryTile offer the same members:
 //
-//   tile(slot, j)               an entry; slot and j must come from the loops below
-//   read(slot, start, width), write(slot, start, values)
-//                               the same for the entries of a panel, all at once
-//   read_any(slot, start, width)  read, for any slot
-//   slots(), columns()          extents
-//   first_slot(row)             a slot before which all rows are above `row`
-//   column(k), set_column(k, c) column k by slot, for any k; changes count only once they are set
-//   sweep(first, last, ops)     applies ops[j] to the entries (j, j + 1) of each row, for j from
-//                               first to last - 1 in turn
-//   pads_sweeps                 whether sweep also applies other ops, which must then be identities
-//   panel, group                how many columns, and slots, to work on at once
-//   unrolled                    whether an algorithm's outer loop over columns should unroll
+//   slots(), columns()            extents
+//   tile(slot, j)                 an entry; slot and j must come from the loops below
+//   read(slot, start, width)      the entries of a panel, under the same condition
+//   write(slot, start, values)
+//   read_any(slot, start, width)  the same for any slot
+//   column(k), set_column(k, c)   column k by slot, for any k; changes count once they are set
+//   first_slot(row)               a slot before which all rows are above `row`
+//   sweep(first, last, ops)       applies ops[j] to the entries (j, j + 1) of each row, for j from
+//                                 first to last - 1 in turn
+//   pads_sweeps                   whether sweep also applies other ops, which must be identities
+//   panel, group                  how many columns, and slots, to work on at once
+//   unrolled                      whether an algorithm's outer loop over columns should unroll
 #pragma once
 
 #include "shoal/core/team.hpp"
