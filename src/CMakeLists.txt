@@ -1,5 +1,5 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
+find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp HINTS ENV CPATH ENV CPLUS_INCLUDE_PATH)
 if(NOT XSIMD_INCLUDE_DIR)
   include(FetchContent)
   FetchContent_Declare(xsimd

@@ -41,7 +41,8 @@ class ColumnPair {
   /// cosine that no two columns exceed afterwards, but for rounding.
   SHOAL_FN Real sweep() {
     for_both([&](Column& x, int) { x.square = real(dot(x.a, x.a)) * x.weight; });
-    cosine_square_ = turn_square_ = Real(0);
+    cosine_log_ = -rough_log(Real(1));
+    turn_log_ = 0;
     const int first = lane_ - pair_;
     const bool last = pair_ == pairs - 1;
     const int next = is_holder() ? (last ? first : lane_ + 1) : lane_;
@@ -53,12 +54,15 @@ class ColumnPair {
     }
     reversed_ = !reversed_;
 
-    // A cosine that was cleared comes back as products of a turn and another cosine, and an
-    // estimated tangent leaves a part of it.
-    constexpr Real leftover = power_of_two<Real>(-18);
-    Array<Real, 2> worst{{cosine_square_, max(turn_square_, cosine_square_)}};
+    Array<int, 2> worst{{min(cosine_log_, 0) + rough_log(Real(1)), turn_log_}};
     team_.combine(worst, Maximum{});
-    return worst[0] * min(Real(1), fma(worst[1], Real(Columns * Columns), leftover * leftover));
+    const Real cosine_square = rough_exp<Real>(worst[0]) * Real(1.25);  // for the logarithms' error
+    // A cosine that was cleared comes back as products of a turn and another cosine, and the error
+    // of the tangent leaves a part of it.
+    const Real turn_square = max(rough_exp<Real>(worst[1]), cosine_square);
+    constexpr Real leftover = power_of_two<Real>(sizeof(Real) == 4 ? -18 : -36);
+    return cosine_square *
+           min(Real(1), fma(turn_square, Real(Columns * Columns), leftover * leftover));
   }
 
   /// A sweep can halve a weight once for each column, so they must be settled this often.
@@ -155,7 +159,13 @@ class ColumnPair {
     // Any tangent gives an orthogonal map, so an estimate only leaves a little for the next sweep.
     const Real half_gap = Real(0.5) * (q_.square - p_.square);
     const Real squares = fma(half_gap, half_gap, dot_square);
-    const Real inverse = rough_reciprocal(fma(squares, rough_rsqrt(squares), abs(half_gap)));
+    const Real inverse_root = rough_rsqrt(squares);
+    Real inverse = rough_reciprocal(fma(squares, inverse_root, abs(half_gap)));
+    if constexpr (sizeof(Real) == 8) {  // a Newton step on dot^2 x^2 + |gap| x = 1
+      const Real excess =
+          fma(inverse, fma(dot_square, inverse, abs(q_.square - p_.square)), Real(-1));
+      inverse = fma(excess, Real(-0.5) * inverse_root, inverse);
+    }
     const Real tangent_per_dot =
         select(turns, select(half_gap < Real(0), -inverse, inverse), Real(0));
     const Value into_q = p_share * tangent_per_dot;
@@ -164,11 +174,11 @@ class ColumnPair {
     const Real tangent_square = transfer * tangent_per_dot;
     const Real shrink = reciprocal(Real(1) + tangent_square);
 
-    turn_square_ = max(turn_square_, tangent_square);
+    turn_log_ = max(turn_log_, rough_log(tangent_square));
     // A null column may still grow, or turn one that is not null, unless it is far smaller yet.
     constexpr Real inert = jacobi_null_square<Real> * Limits<Real>::epsilon * Limits<Real>::epsilon;
-    if (turns && min(p_.square, q_.square) > inert) {
-      cosine_square_ = max(cosine_square_, dot_square * rough_reciprocal(product));
+    if (turns && min(rough_log(p_.square), rough_log(q_.square)) > rough_log(inert)) {
+      cosine_log_ = max(cosine_log_, rough_log(dot_square) - rough_log(product));
     }
 
     // Resting is done with coefficients, and with a select only where that is free: GPUs have no
@@ -198,8 +208,8 @@ class ColumnPair {
   bool reversed_ = false;
   Column p_;
   Column q_;
-  Real cosine_square_ = 0;  // the largest of this sweep
-  Real turn_square_ = 0;    // the largest squared tangent of this sweep
+  int cosine_log_ = 0;  // of the largest squared cosine of this sweep, less the log of 1
+  int turn_log_ = 0;    // of the largest squared tangent
 };
 
 /// The iteration of svd_jacobi, for tiles in memory whose columns are known. Each lane is one

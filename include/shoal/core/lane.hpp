@@ -168,6 +168,20 @@ SHOAL_FN Scalar binade(Scalar x) {
   return __builtin_bit_cast(Scalar, __builtin_bit_cast(Bits, x) & Limits<Scalar>::exponent_bits);
 }
 
+/// The leading 32 bits of a number. For positive numbers they are a logarithm to within a tenth of
+/// an octave, on which comparing and dividing are single integer instructions.
+template <class Scalar>
+SHOAL_FN int rough_log(Scalar x) {
+  return static_cast<int>(__builtin_bit_cast(typename Limits<Scalar>::Bits, x) >>
+                          (8 * sizeof x - 32));
+}
+
+template <class Scalar>
+SHOAL_FN Scalar rough_exp(int log) {
+  using Bits = typename Limits<Scalar>::Bits;
+  return __builtin_bit_cast(Scalar, static_cast<Bits>(log) << (8 * sizeof(Scalar) - 32));
+}
+
 template <class Value>
 SHOAL_FN RealOf<Value> not_a_number() {
   using Scalar = ScalarOf<Value>;

@@ -69,7 +69,9 @@ class Mover {
   SHOAL_FN void load(const Operand& operand, Rows<Bound> rows, Stage<Value, Index> stage) const {
     using Entry = Walk<L, Matrices, Columns, Bound>;
     if (prepare<L>(operand)) sync();
-    for_batches<Entry>(rows, [&](auto count, auto entry_at) {
+    // Each batch waits for memory once, and nothing else needs the registers yet.
+    constexpr int in_flight = L.width > 1 ? 8 : 16;
+    for_batches<Entry, in_flight>(rows, [&](auto count, auto entry_at) {
       Array<Packet<Value, L.width>, decltype(count)::value> packets{};
       repeat(count, [&](int k) {  // all of the loads are in flight before the first store
         const Entry entry = entry_at(k);
@@ -101,7 +103,7 @@ class Mover {
     using Entry = Walk<L, Matrices, Columns, Bound>;
     prepare<L>(operand);
     sync();
-    for_batches<Entry>(rows, [&](auto count, auto entry_at) {
+    for_batches<Entry, (L.width > 1 ? 4 : 9)>(rows, [&](auto count, auto entry_at) {
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
         if (!entry.exists()) return;
@@ -149,16 +151,15 @@ class Mover {
   }
 
   /// Calls body(count, entry_at) until this thread has been given its share of the packets.
-  template <class Entry, class Bound, class Body>
+  template <class Entry, int Most, class Bound, class Body>
   SHOAL_FN static void for_batches(Rows<Bound> rows, Body body) {
     if constexpr (Entry::columns > 0) {
       using Unsigned = typename Entry::Unsigned;
       const Unsigned packets = Entry::size(rows.bound) / Entry::width;
       constexpr int count = [] {
         if constexpr (is_fixed<Bound>) {
-          constexpr int most = Entry::width > 1 ? 4 : 9;
           constexpr int share = (Entry::size(Bound{}) / Entry::width + Threads - 1) / Threads;
-          constexpr int batches = (share + most - 1) / most;
+          constexpr int batches = (share + Most - 1) / Most;
           return (share + batches - 1) / batches;
         }
         return 4;
