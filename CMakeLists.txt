@@ -4,7 +4,7 @@ project(shoal VERSION 0.1.0 LANGUAGES C CXX)
 option(SHOAL_TESTS "Build the tests" OFF)
 option(SHOAL_EXAMPLES "Build the examples and the demo" ${SHOAL_TESTS})
 option(SHOAL_BENCHMARKS "Build the benchmark" OFF)
-option(SHOAL_PYTHON "Build the Python extension" ${SKBUILD})
+option(SHOAL_PYTHON "Build the Python extension" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
