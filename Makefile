@@ -30,11 +30,12 @@ test: configure
 	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
 	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(PYTHON) -m pytest -q
 
-# Writes docs/benchmarks/ and the README's chart. The GPU's table needs a GPU and the CUDA toolkit.
+# Writes the main tables in docs/benchmarks and the README's chart.
+# The GPU's table needs a GPU and the CUDA toolkit.
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench
 	SHOAL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/shoal_bench svd cpu > docs/benchmarks/svd-cpu.md
-	$(if $(HAS_DRIVER),SHOAL_CACHE_DIR= $(BUILD)/bench/shoal_bench svd gpu > docs/benchmarks/svd-gpu.md)
+	$(if $(HAS_DRIVER),SHOAL_CACHE_DIR= CUDA_CACHE_DISABLE=1 $(BUILD)/bench/shoal_bench svd gpu > docs/benchmarks/svd-gpu.md)
 	$(PIP) matplotlib
 	$(PYTHON) bench/chart.py docs/benchmarks/svd.png docs/benchmarks/svd-gpu.md docs/benchmarks/svd-cpu.md
 

@@ -20,7 +20,7 @@ def draw(axes, table):
         axes.bar_label(bars, fmt=lambda x: f"{x:.0f}" if x >= 10 else f"{x:.1f}", fontsize=7)
     axes.set_xticks(range(len(shapes)), shapes, fontsize=8)
     axes.set(title=title, yscale="log", ylim=(1, 2 * max(speedups.values())))
-    axes.set_ylabel("times the fastest peer")
+    axes.set_ylabel("speed-up over the best peer")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
 

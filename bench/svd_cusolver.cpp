@@ -101,14 +101,13 @@ Timing time_gesvda(const Case& what, int count) {
 
 std::vector<Timing> cusolver_svd(const Case& what, std::int64_t count) {
   constexpr int largest_for_gesvdj = 32;
-  constexpr std::int64_t most_for_gesvda = 1 << 13;  // its workspace size is an int
   std::vector<Timing> timings;
   support::with_type(what.dtype, [&]<class T>(T) {
     if (std::max(what.rows, what.columns) <= largest_for_gesvdj) {
       timings.push_back(time_gesvdj<T>(what, static_cast<int>(count)));
     }
     if (what.rows >= what.columns && !what.has("full")) {
-      timings.push_back(time_gesvda<T>(what, static_cast<int>(std::min(count, most_for_gesvda))));
+      timings.push_back(time_gesvda<T>(what, static_cast<int>(count)));
     }
   });
   return timings;
