@@ -13,6 +13,9 @@
 
 namespace shoal {
 
+template <class Range>
+concept IntegerRange = std::integral<typename Range::value_type>;
+
 /// A shape or its strides: a braced list of integers of any type, or a range of them.
 struct Extents {
   struct Item {
@@ -28,10 +31,9 @@ struct Extents {
     for (const Item& item : list) values.push_back(item.value);
   }
 
-  template <class Range>
-  requires std::integral<typename Range::value_type> Extents(
-      const Range& range)  // NOLINT(google-explicit-constructor)
-      : values(range.begin(), range.end()) {}
+  template <IntegerRange Range>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Extents(const Range& range) : values(range.begin(), range.end()) {}
 };
 
 namespace detail {
