@@ -29,6 +29,9 @@ constexpr int item_bytes(shoal_dtype dtype) {
 
 inline Dims shape_of(const shoal_array& array) { return {array.shape, array.shape + array.ndim}; }
 
+/// The dimensions before the matrix. The array has at least two.
+inline Dims batch_of(const shoal_array& array) { return shape_of(array).first(array.ndim - 2); }
+
 inline bool is_empty(const shoal_array& array) {
   return std::any_of(array.shape, array.shape + array.ndim, [](auto size) { return size == 0; });
 }

@@ -21,6 +21,8 @@ struct SvdProblem {
   bool conjugate_right;
   int max_sweeps;
   double tolerance;
+
+  [[nodiscard]] SHOAL_FN bool asks_for_jacobi() const { return max_sweeps > 0 || tolerance > 0; }
 };
 
 }  // namespace shoal

@@ -12,8 +12,7 @@ namespace {
 constexpr int block_columns = 8;
 
 bool uses_jacobi(const SvdProblem& problem) {
-  return problem.max_sweeps > 0 || problem.tolerance > 0 ||
-         problem.columns <= tuning::svd_jacobi_columns;
+  return problem.asks_for_jacobi() || problem.columns <= tuning::svd_jacobi_columns;
 }
 
 bool uses_qr_first(const SvdProblem& problem) {

@@ -19,9 +19,8 @@ constexpr Result error_invalid_option = 5;
 
 constexpr const char* nvrtc_remedy =
     "shoal compiles its GPU kernels with NVRTC 12 or 13, no newer than the driver. Install the "
-    "CUDA "
-    "toolkit, or `pip install cuda-pathfinder nvidia-cuda-nvrtc` (nvidia-cuda-nvrtc-cu12 for CUDA "
-    "12), or set SHOAL_NVRTC to the path of libnvrtc.so";
+    "CUDA toolkit, or `pip install cuda-pathfinder nvidia-cuda-nvrtc` (nvidia-cuda-nvrtc-cu12 for "
+    "CUDA 12), or set SHOAL_NVRTC to the path of libnvrtc.so";
 
 void* open_nvrtc() {
   if (const char* const path = std::getenv("SHOAL_NVRTC"); path != nullptr && *path != '\0') {

@@ -21,10 +21,11 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
   const int m = problem.rows;
   const int n = problem.columns;
   const bool in_workspace = route.a == Place::workspace;
-  const auto layout = [&](const Operand& operand, int rows, int columns, bool whole = true) {
-    const int bytes = item_bytes(&operand == &problem.values ? real_dtype(dtype) : dtype);
+  const auto layout = [&](const Operand& operand, shoal_dtype type, int rows, int columns,
+                          bool whole = true) {
     // Dense classes index with 32 bits.
-    return classify(problem.batch, operand, rows, columns, bytes, whole && !in_workspace);
+    return classify(problem.batch, operand, rows, columns, item_bytes(type),
+                    whole && !in_workspace);
   };
   SvdPlan plan{};
   plan.left_layout = plan.right_layout = {Order::rows, 0, 1};
@@ -36,16 +37,16 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
     plan.exact = static_cast<int>(m <= most_exact_rows);
     plan.max_rows = row_bound(m);
   }
-  plan.a_layout = layout(problem.a, m, n);
-  plan.values_layout = layout(problem.values, 1, n);
+  plan.a_layout = layout(problem.a, dtype, m, n);
+  plan.values_layout = layout(problem.values, real_dtype(dtype), 1, n);
   if (!problem.vectors) return plan;
 
   plan.vectors = 1;
   plan.transposed = static_cast<int>(problem.transposed);
   plan.conjugate_left = static_cast<int>(is_complex(dtype) && problem.conjugate_left);
   plan.conjugate_right = static_cast<int>(is_complex(dtype) && problem.conjugate_right);
-  plan.left_layout = layout(problem.left, m, problem.full ? m : n, !problem.full);
-  plan.right_layout = layout(problem.right, n, n);
+  plan.left_layout = layout(problem.left, dtype, m, problem.full ? m : n, !problem.full);
+  plan.right_layout = layout(problem.right, dtype, n, n);
   if (problem.full) {
     const int sector = 32 / item_bytes(dtype);
     plan.block_columns = plan.exact != 0 ? std::min(sector, m - n) : sector;

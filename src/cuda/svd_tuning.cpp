@@ -65,17 +65,18 @@ constexpr int registers_per_scheduler = 16384;
 constexpr int schedulers = 4;
 constexpr int reserved_shared_bytes = 1024;  // for each block
 
-bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype, bool jacobi) {
+bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype) {
   const int n = problem.columns;
   return (rule.types >> dtype & 1U) != 0 && rule.least_columns <= n && n <= rule.most_columns &&
          (rule.only != Only::squarish || (problem.rows < 2 * n && problem.vectors)) &&
          (rule.only != Only::tall || problem.rows >= 4 * n) &&
-         !(jacobi && rule.choice.method == SvdMethod::bidiagonal);
+         !(problem.asks_for_jacobi() && rule.choice.method == SvdMethod::bidiagonal);
 }
 
 /// What holds any matrix: a block, with each tile in shared memory for as long as it fits.
-SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, bool jacobi, const GpuInfo& gpu) {
-  const SvdMethod method = jacobi ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
+SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
+  const SvdMethod method =
+      problem.asks_for_jacobi() ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
   const int n = problem.columns;
   const unsigned largest_team = n * item_bytes(dtype) <= 64 ? 1024 : 512;
   const auto team =
@@ -155,16 +156,15 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
 }
 
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  const bool jacobi = problem.max_sweeps > 0 || problem.tolerance > 0;
   for (const Rule& rule : rules) {
-    if (!applies(rule, problem, dtype, jacobi)) continue;
+    if (!applies(rule, problem, dtype)) continue;
     for (SvdChoice choice = rule.choice; choice.team <= rule.largest_team; choice.team *= 2) {
       if (tile_registers(problem, dtype, choice) > rule.most_registers) continue;
       const SvdPlan plan = plan_for(problem, dtype, choice, gpu);
       if (fits(plan, problem, gpu)) return plan;
     }
   }
-  return block_plan(problem, dtype, jacobi, gpu);
+  return block_plan(problem, dtype, gpu);
 }
 
 }  // namespace shoal::cuda

@@ -21,7 +21,7 @@ void run(SvdCall call, int32_t* status) {
   std::optional<shoal_array> codes;
   if (status != nullptr) {
     shoal::ops::check_descriptor({"a", call.a, 2, false});
-    const shoal::Dims batch(call.a->shape, call.a->shape + call.a->ndim - 2);
+    const shoal::Dims batch = shoal::batch_of(*call.a);
     call.status =
         &codes.emplace(packed(status, SHOAL_INT32, call.a->device, batch, SHOAL_ROW_MAJOR));
   }

@@ -53,7 +53,7 @@ void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
   ops::check_floating(a);
   check_options(call);
   const shoal_dtype dtype = call.a->dtype;
-  const Dims batch(call.a->shape, call.a->shape + call.a->ndim - 2);
+  const Dims batch = batch_of(*call.a);
   const int m = ops::matrix_extent(a, 2);
   const int n = ops::matrix_extent(a, 1);
   const int k = std::min(m, n);

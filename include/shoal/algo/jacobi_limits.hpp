@@ -9,8 +9,8 @@ namespace shoal::inline SHOAL_ISA {
 template <class Value>
 inline constexpr int jacobi_exponent = LimitsOf<Value>::max_exponent / 9;
 
-/// A column whose squared norm is below this has no direction that those tests can judge. It does
-/// not count towards convergence, and is far below the rounding error of the largest column.
+/// A column whose squared norm is below this has no direction that those tests can judge, so its
+/// column of U is made up. It is far below the rounding error of the largest column.
 template <class Value>
 inline constexpr auto jacobi_null_square =
     power_of_two<ScalarOf<Value>>(-LimitsOf<Value>::max_exponent * 5 / 16);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "shoal/algo/rotation.hpp"
+#include "shoal/core/tile.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -12,8 +13,6 @@ SHOAL_FN constexpr int pair_parts(int columns, int team_size, int lanes) {
 }
 
 /// Vectors hold whole panels, which also keeps them aligned for wide loads.
-SHOAL_FN constexpr int whole_panels(int n) { return (n + 3) / 4 * 4; }
-
 SHOAL_FN constexpr int svd_work_reals(int n) { return 6 * whole_panels(n) + 4; }
 
 template <class Real>

@@ -22,6 +22,9 @@
 
 namespace shoal::inline SHOAL_ISA {
 
+/// n columns, rounded up to whole panels.
+SHOAL_FN constexpr int whole_panels(int n) { return (n + 3) / 4 * 4; }
+
 template <class Tile>
 SHOAL_FN int row_of(const Tile& tile, int slot) {
   return slot * Tile::Team::size + tile.team.rank();

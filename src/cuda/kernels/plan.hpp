@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/batch.hpp"
+#include "shoal/core/tile.hpp"
 
 namespace shoal::cuda {
 
@@ -54,7 +55,7 @@ struct Allocator {
   /// that stays. In the workspace, their accesses coalesce.
   SHOAL_FN constexpr StageShape stage(Place place, int matrices, int team, Offset rows, int columns,
                                       int item_bytes) {
-    const int padded = (columns + 3) / 4 * 4;
+    const int padded = whole_panels(columns);
     if (place == Place::workspace)
       return {place, take(place, rows * padded * item_bytes), 0, 1, rows};
     const int unit = place == Place::shared ? 16 / item_bytes : 1;
