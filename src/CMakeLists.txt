@@ -16,7 +16,7 @@ target_include_directories(shoal_private INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_compile_options(shoal_private INTERFACE -ffp-contract=off -fno-math-errno)
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp base/batch.hpp base/*_problem.hpp
+  ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp
   cuda/kernels/*.hpp)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
 add_custom_command(OUTPUT embedded.cpp
@@ -33,7 +33,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512)
 endif()
 foreach(isa IN LISTS isas)
-  add_library(shoal_${isa} OBJECT cpu/svd_kernel.cpp)
+  add_library(shoal_${isa} OBJECT cpu/square_kernel.cpp cpu/svd_kernel.cpp)
   target_link_libraries(shoal_${isa} PRIVATE shoal_private)
   target_include_directories(shoal_${isa} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_definitions(shoal_${isa} PRIVATE SHOAL_ISA=${isa})
@@ -47,9 +47,11 @@ endforeach()
 # The whole library with its private symbols, for the tests, the tuner and the Python extension.
 add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   base/array.cpp base/overlap.cpp
-  cpu/driver.cpp cpu/svd.cpp
-  cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/nvrtc.cpp cuda/svd.cpp cuda/svd_tuning.cpp
-  ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp)
+  cpu/driver.cpp cpu/square.cpp cpu/svd.cpp
+  cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/nvrtc.cpp cuda/square.cpp
+  cuda/svd.cpp cuda/svd_tuning.cpp
+  ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
+  ops/c_square.cpp ops/square.cpp)
 target_link_libraries(shoal_static PUBLIC shoal_private PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_definitions(shoal_static PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 

@@ -3,5 +3,6 @@
 
 #include "shoal/core/status.hpp"
 #include "shoal/runtime.hpp"
+#include "shoal/square.hpp"
 #include "shoal/svd.hpp"
 #include "shoal/view.hpp"

@@ -7,9 +7,6 @@
 
 namespace shoal {
 
-template <class T>
-using RealType = decltype(std::abs(std::remove_const_t<T>{}));
-
 struct SvdOptions {
   /// Setting either of these two selects one-sided Jacobi. It stops after max_sweeps, or once each
   /// pair of columns has a dot product below tol times their norms.

@@ -13,6 +13,9 @@
 
 namespace shoal {
 
+template <class T>
+using RealType = decltype(std::abs(std::remove_const_t<T>{}));
+
 template <class Range>
 concept IntegerRange = std::integral<typename Range::value_type>;
 

@@ -20,14 +20,19 @@ struct Image {
   Offset line_stride;
   Offset step;
 
-  Image(Value* scratch, const Operand& operand, int rows, int columns) : data(scratch) {
-    const bool by_columns = operand.row_stride == 1 && (operand.column_stride != 1 || columns == 1);
+  Image(Value* scratch, const Operand& operand, int rows, int columns)
+      : Image(scratch, operand, rows, columns,
+              operand.row_stride == 1 && (operand.column_stride != 1 || columns == 1)) {}
+
+  /// In an order that is given, whether or not it is the operand's.
+  Image(Value* scratch, const Operand& operand, int rows, int columns, bool by_columns)
+      : data(scratch) {
     row_stride = by_columns ? 1 : columns;
     column_stride = by_columns ? rows : 1;
     lines = by_columns ? columns : rows;
     length = by_columns ? rows : columns;
     line_stride = by_columns ? operand.column_stride : operand.row_stride;
-    step = by_columns ? 1 : operand.column_stride;
+    step = by_columns ? operand.row_stride : operand.column_stride;
     if (line_stride == length * step) {
       length *= lines;
       lines = 1;
@@ -59,15 +64,63 @@ class Group {
     move<false>(operand, image);
   }
 
-  void store_integers(const Operand& operand, IndexOf<Real> values) const {
+  /// Moves `Count` values of each lane if those of all lanes lie back to back, and returns whether
+  /// they do. Unlike `load` and `store`, it lets the values stay in registers.
+  template <bool Load, int Count>
+  SHOAL_PACK_FN bool move_packed(const Operand& operand, Real* packs) const {
+    if (batch_.rank != 1 || count_ != lanes || operand.batch_strides[0] != Count) return false;
+    for (int k = 0; k < Real::part_count; ++k) {
+      Scalar* const data =
+          static_cast<Scalar*>(operand.data) + (first_ + k * Real::part_lanes) * Count;
+      Array<typename Real::Part, Count> parts;
+      if constexpr (Load) parts = Transposer<Scalar>::template load_packed<Count>(data);
+      SHOAL_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        auto& ours = packs[i].parts[k].data;
+        (Load ? ours : parts[i].data) = Load ? parts[i].data : ours;
+      }
+      if constexpr (!Load) Transposer<Scalar>::store_packed(parts, data);
+    }
+    return true;
+  }
+
+  /// Moves a row of `count` integers of each lane.
+  template <bool Load>
+  [[gnu::noinline]] void move_integers(const Operand& operand, IndexOf<Real>* values,
+                                       int count) const {
     const Offsets at = offsets(operand, 1);
-    Array<ScalarOf<IndexOf<Real>>, lanes> items;
-    std::memcpy(items.items, static_cast<const void*>(&values), sizeof values);
-    for (int l = 0; l < count_; ++l)
-      static_cast<int*>(operand.data)[at[l]] = static_cast<int>(items[l]);
+    for (int j = 0; j < count; ++j) {
+      int* const data = static_cast<int*>(operand.data) + j * operand.column_stride;
+      auto items = by_lane(values[j]);
+      for (int l = 0; l < lanes; ++l) {
+        if (Load) items[l] = data[at[l]];
+        if (!Load) data[at[l]] = static_cast<int>(items[l]);
+      }
+      if (Load) std::memcpy(static_cast<void*>(values + j), items.items, sizeof items);
+    }
+  }
+
+  void store_integers(const Operand& operand, IndexOf<Real> values) const {
+    move_integers<false>(operand, &values, 1);
+  }
+
+  /// Calls visit(item) for each item whose lane is true.
+  template <class Visit>
+  void for_items(MaskOf<Real> mask, Visit visit) const {
+    const auto chosen = by_lane(select(mask, Real(1), Real(0)));
+    for (int l = 0; l < count_; ++l) {
+      if (chosen[l] != 0) visit(first_ + l);
+    }
   }
 
  private:
+  template <class Lanes>
+  static auto by_lane(const Lanes& values) {
+    Array<ScalarOf<Lanes>, lanes> items;
+    std::memcpy(items.items, static_cast<const void*>(&values), sizeof values);
+    return items;
+  }
+
   [[nodiscard]] Offsets offsets(const Operand& operand, int scale) const {
     Offsets at;
     if (batch_.rank == 1 && count_ == lanes) {

@@ -108,6 +108,15 @@ struct Pack {
     const Part exponent(__builtin_bit_cast(T, Limits<T>::exponent_bits));
     return map_parts<Pack, K>([&](Part a) { return a & exponent; }, x);
   }
+  SHOAL_PACK_FN friend Pack logarithm(Pack x) {
+    return map_parts<Pack, K>([](Part a) { return xsimd::log(a); }, x);
+  }
+  template <class Change>
+  SHOAL_PACK_FN friend Pack with_bits(Pack x, Change change) {
+    using Bits [[gnu::vector_size(sizeof(Part))]] = typename Limits<T>::Bits;
+    using Numbers = decltype(Part::data);
+    return map_parts<Pack, K>([&](Part a) { return Part(Numbers(change(Bits(a.data)))); }, x);
+  }
   SHOAL_PACK_FN friend Pack select(Mask mask, Pack yes, Pack no) {
     const auto choose = [](typename Mask::Part m, Part a, Part b) {
       return xsimd::select(m, a, b);

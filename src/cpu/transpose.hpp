@@ -43,7 +43,86 @@ class Transposer {
     }
   }
 
+  /// Lane l of result[i] is data[l * Count + i].
+  template <int Count>
+  SHOAL_PACK_FN static Array<Part, Count> load_packed(const T* data) {
+    Array<Part, Count> parts;
+    if constexpr (shuffles_whole_registers<Count>) {
+      SHOAL_UNROLL
+      for (int i = 0; i < Count; ++i) parts[i] = Part::load_unaligned(data + i * lanes);
+      return riffled<true>(parts);
+    } else {
+      for_packed_blocks<Count>([&](int first, const int* offsets) {
+        const Block block = load(data + first, offsets);
+        SHOAL_UNROLL
+        for (int i = 0; i < width; ++i) parts[first + i] = block[i];
+      });
+      return parts;
+    }
+  }
+
+  template <int Count>
+  SHOAL_PACK_FN static void store_packed(Array<Part, Count> parts, T* data) {
+    if constexpr (shuffles_whole_registers<Count>) {
+      parts = riffled<false>(parts);
+      SHOAL_UNROLL
+      for (int i = 0; i < Count; ++i) parts[i].store_unaligned(data + i * lanes);
+    } else {
+      for_packed_blocks<Count>([&](int first, const int* offsets) {
+        store<1>({{generate(Fixed<width>{}, [&](int i) { return parts[first + i]; })}},
+                 data + first, offsets);
+      });
+    }
+  }
+
  private:
+  /// With 64-byte registers, any shuffle of two is one instruction.
+  template <int Count>
+  static constexpr bool shuffles_whole_registers =
+      Count < width || (sizeof(Part) == 64 && Count <= 16);
+
+  /// The last block overlaps the one before.
+  template <int Count, class Body>
+  SHOAL_PACK_FN static void for_packed_blocks(Body body) {
+    const auto offsets = generate(Fixed<lanes>{}, [](int l) { return l * Count; });
+    SHOAL_UNROLL
+    for (int first = 0; first < Count; first += width)
+      body(min(first, Count - width), offsets.items);
+  }
+
+  /// Riffling the two halves of a sequence doubles each index, modulo the last. So doing that once
+  /// for each bit of a lane's number transposes a matrix with a row for each lane.
+  template <bool Forward, int Rounds = lanes / 2, int Count>
+  SHOAL_PACK_FN static Array<Part, Count> riffled(const Array<Part, Count>& from) {
+    if constexpr (Rounds == 0 || Count == 1) {
+      return from;
+    } else {
+      return riffled<Forward, Rounds / 2>(
+          riffle_each<Forward>(from, std::make_index_sequence<Count>{}));
+    }
+  }
+
+  template <bool Forward, int Count, std::size_t... Index>
+  SHOAL_PACK_FN static Array<Part, Count> riffle_each(const Array<Part, Count>& from,
+                                                      std::index_sequence<Index...> /*all*/) {
+    return {{riffle<Forward, Index>(from, std::make_index_sequence<lanes>{})...}};
+  }
+
+  template <bool Forward, int Index, int Count, std::size_t... Lane>
+  SHOAL_PACK_FN static Part riffle(const Array<Part, Count>& from,
+                                   std::index_sequence<Lane...> /*all*/) {
+    constexpr auto source = [](int lane) {
+      constexpr int half = Count * lanes / 2;
+      const int to = Index * lanes + lane;
+      return Forward ? to / 2 + to % 2 * half : to % half * 2 + to / half;
+    };
+    constexpr int first = source(0) / lanes;
+    constexpr int second = source(lanes - 1) / lanes;
+    return __builtin_shufflevector(
+        from[first].data, from[second].data,
+        (source(Lane) % lanes + (source(Lane) / lanes == first ? 0 : lanes))...);
+  }
+
   template <int Size, class Offset>
   SHOAL_PACK_FN static auto join(const T* base, const Offset* offsets) {
     if constexpr (Size == width) {

@@ -19,4 +19,7 @@ inline constexpr std::size_t double_pack_bytes = 140 << 10;
 inline constexpr std::size_t largest_pack_bytes = 32 << 20;
 inline constexpr int fewest_for_pack = 3;
 
+/// LU, Cholesky and solves use two registers a pack up to this size.
+inline constexpr int square_double_pack_size = 10;
+
 }  // namespace shoal::cpu::tuning

@@ -86,6 +86,16 @@ SHOAL_FN RealOf<Value> square(Value x) {
   return add_imaginary_square(real(x) * real(x), x);
 }
 
+/// |re| + |im|, by which LAPACK compares pivots.
+template <class Value>
+SHOAL_FN RealOf<Value> magnitude(Value x) {
+  if constexpr (RealValue<Value>) {
+    return abs(x);
+  } else {
+    return abs(x.re) + abs(x.im);
+  }
+}
+
 template <class Real>
 SHOAL_FN Complex<Real> reciprocal(Complex<Real> x) {
   return conj(x) * reciprocal(square(x));

@@ -8,15 +8,18 @@
 #endif
 
 // SHOAL_STEP marks a function with loops over a tile. A host compiler inlines all that it calls,
-// but may keep one copy of it, which bounds the build time.
+// but may keep one copy of it, which bounds the build time. SHOAL_RARE keeps a function out of
+// line, so that its callers keep their registers.
 #ifdef __CUDACC__
 #define SHOAL_FN __host__ __device__ __forceinline__
 #define SHOAL_STEP SHOAL_FN
+#define SHOAL_RARE __host__ __device__ __noinline__
 #define SHOAL_UNROLL _Pragma("unroll")
 #define SHOAL_ROLLED _Pragma("unroll 1")
 #else
 #define SHOAL_FN inline
 #define SHOAL_STEP __attribute__((flatten)) inline
+#define SHOAL_RARE __attribute__((noinline))
 #define SHOAL_UNROLL _Pragma("GCC unroll 16")
 #define SHOAL_ROLLED
 #endif

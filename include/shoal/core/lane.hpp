@@ -14,6 +14,7 @@ template <>
 struct Limits<float> {
   using Bits = unsigned;
   static constexpr Bits exponent_bits = 0x7f800000U;
+  static constexpr int fraction_width = 23;
   static constexpr int max_exponent = 128;
   static constexpr float epsilon = 0x1p-23F;
   static constexpr float root_epsilon = 3.4526698e-4F;
@@ -25,6 +26,7 @@ template <>
 struct Limits<double> {
   using Bits = unsigned long long;
   static constexpr Bits exponent_bits = 0x7ff0000000000000ULL;
+  static constexpr int fraction_width = 52;
   static constexpr int max_exponent = 1024;
   static constexpr double epsilon = 0x1p-52;
   static constexpr double root_epsilon = 0x1p-26;
@@ -96,6 +98,8 @@ SHOAL_FN float abs(float x) { return ::fabsf(x); }
 SHOAL_FN double abs(double x) { return ::fabs(x); }
 SHOAL_FN float max(float x, float y) { return ::fmaxf(x, y); }
 SHOAL_FN float min(float x, float y) { return ::fminf(x, y); }
+SHOAL_FN float logarithm(float x) { return ::logf(x); }
+SHOAL_FN double logarithm(double x) { return ::log(x); }
 
 SHOAL_FN float rough_rsqrt(float x) {
   asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -145,6 +149,8 @@ SHOAL_FN float abs(float x) { return __builtin_fabsf(x); }
 SHOAL_FN double abs(double x) { return __builtin_fabs(x); }
 SHOAL_FN float max(float x, float y) { return x > y ? x : y; }
 SHOAL_FN float min(float x, float y) { return x < y ? x : y; }
+SHOAL_FN float logarithm(float x) { return __builtin_logf(x); }
+SHOAL_FN double logarithm(double x) { return __builtin_log(x); }
 SHOAL_FN float rsqrt(float x) { return 1 / __builtin_sqrtf(x); }
 SHOAL_FN double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 SHOAL_FN float reciprocal(float x) { return 1 / x; }
@@ -161,11 +167,16 @@ SHOAL_FN Scalar rough_reciprocal(Scalar x) {
 SHOAL_FN double max(double x, double y) { return x > y ? x : y; }
 SHOAL_FN double min(double x, double y) { return x < y ? x : y; }
 
+/// Replaces the bits of x, as an unsigned integer, with change(bits).
+template <class Scalar, class Change, class Bits = typename Limits<Scalar>::Bits>
+SHOAL_FN Scalar with_bits(Scalar x, Change change) {
+  return __builtin_bit_cast(Scalar, change(__builtin_bit_cast(Bits, x)));
+}
+
 /// The power of two at or below |x|; zero if x is denormal.
 template <class Scalar>
 SHOAL_FN Scalar binade(Scalar x) {
-  using Bits = typename Limits<Scalar>::Bits;
-  return __builtin_bit_cast(Scalar, __builtin_bit_cast(Bits, x) & Limits<Scalar>::exponent_bits);
+  return with_bits(x, [](auto bits) { return bits & Limits<Scalar>::exponent_bits; });
 }
 
 /// The leading 32 bits of a number. For positive numbers they are a logarithm to within a tenth of

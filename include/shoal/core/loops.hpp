@@ -92,6 +92,12 @@ SHOAL_FN void for_chunks(int from, int count, Body body) {
   static_assert(Width <= 4, "the remainder must fit a chunk of two and a chunk of one");
 }
 
+/// Calls body(i) for each i in [from, count).
+template <class Extent, class Body>
+SHOAL_FN void for_range(int from, Extent count, Body body) {
+  for_chunks<1>(from, count, [&](int i, auto) { body(i); });
+}
+
 /// An array that can be returned and copied.
 template <class T, int N>
 struct Array {  // NOLINT: clang-tidy 14 reports the names in the copy that it generates

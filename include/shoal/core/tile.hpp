@@ -33,7 +33,7 @@ SHOAL_FN int row_of(const Tile& tile, int slot) {
 /// Calls body(slot) for the rows from `from` on, and perhaps for earlier ones.
 template <class Tile, class Body>
 SHOAL_FN void for_slots(const Tile& tile, int from, Body body) {
-  for_chunks<1>(tile.first_slot(from), tile.slots(), [&](int slot, auto) { body(slot); });
+  for_range(tile.first_slot(from), tile.slots(), body);
 }
 
 /// Calls body(first_slot, count) on groups that cover the same slots as for_slots.

@@ -1,0 +1,241 @@
+// Every operation on a square matrix, for the input that the quick methods cannot be trusted with.
+// It scales by matching.hpp, pivots completely, and substitutes in numbers that cannot overflow. It
+// also decides the status of whatever fails.
+#pragma once
+
+#include "shoal/algo/lu_careful.hpp"
+#include "shoal/algo/square_guard.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// The operands of one matrix, as in SquareForm.
+template <class Value>
+struct SquareItem {
+  int sides;
+  Strided<const Value> a;
+  Strided<const Value> b;
+  Strided<Value> x;
+  RealOf<Value>* log;
+  Strided<int> pivots;  // one row
+};
+
+/// The size of the vectors that a CarefulSquare needs beside its matrix.
+SHOAL_FN constexpr long long careful_vector_bytes(int n, int value_bytes) {
+  return n * (2LL * value_bytes + 6 * 4);
+}
+
+/// Every thread of the team makes the same calls. It keeps the factors of its last matrix, for
+/// items that share one.
+template <class Value, class Team>
+class CarefulSquare {
+  using Real = RealOf<Value>;
+  using Item = SquareItem<Value>;
+
+ public:
+  /// The team shares `matrix`, of n x n values, and `vectors`, aligned as a value.
+  SHOAL_FN CarefulSquare(Team& team, int n, void* matrix, void* vectors)
+      : team_(team),
+        n_(n),
+        lu_{static_cast<Value*>(matrix), n, 1},
+        side_(static_cast<Extended<Value>*>(vectors)) {}
+
+  /// Fills the item's outputs, with NaN if it fails.
+  SHOAL_FN Status run(const SquareForm& form, const Item& item) {
+    team_.sync();
+    if (form.op != SquareOp::solve || item.a.data != factored_) status_ = factor(form, item);
+    factored_ = item.a.data;
+    team_.sync();
+    Status status = status_;
+    if (status == Status::ok && form.takes_sides() &&
+        !is_finite(item.sides, [&](int i, int j) { return item.b(i, j); })) {
+      status = Status::invalid_entries;
+    }
+    if (form.is_determinant()) return store_determinant(form, item, status);
+
+    const int columns = form.takes_sides() ? item.sides : n_;
+    if (status != Status::ok) {
+      const Value not_number = biased(Value(0), not_a_number<Value>());
+      share_entries(team_, 0, n_, columns, [&](int i, int j) { item.x(i, j) = not_number; });
+      if (form.op == SquareOp::lu_factor) share(team_, n_, [&](int k) { item.pivots(0, k) = k; });
+    } else if (form.op == SquareOp::cholesky || form.op == SquareOp::lu_factor) {
+      share_entries(team_, 0, n_, n_, [&](int i, int j) {
+        item.x(i, j) = form.hermitian != 0 ? cholesky_entry(i, j) : lu_(i, j);
+      });
+    } else {
+      repeat(columns, [&](int j) { solve(form, item, j); });
+    }
+    return status;
+  }
+
+ private:
+  // Entry (i, j) of L U is A(rows[i], columns[j]), over 2 to the exponents of that row and column.
+  SHOAL_FN int* integers(int which) const {
+    return reinterpret_cast<int*>(side_ + n_) + which * n_;
+  }
+  SHOAL_FN int* row_exponents() const { return integers(0); }
+  SHOAL_FN int* column_exponents() const { return integers(1); }
+  SHOAL_FN int* rows() const { return integers(2); }
+  SHOAL_FN int* columns() const { return integers(3); }
+
+  /// The entry as the form sees it.
+  SHOAL_FN static Value entry(const SquareForm& form, Strided<const Value> a, int i, int j) {
+    const bool mirrored = form.hermitian != 0 && i < j;
+    if (!mirrored && !form.reads(i, j)) return Value(0);
+    const Value x = mirrored ? a(j, i) : a(i, j);
+    if (form.hermitian != 0 && form.op != SquareOp::substitute && i == j) return Value(real(x));
+    return mirrored != (form.conjugate != 0) ? conj(x) : x;
+  }
+
+  template <class Entry>
+  SHOAL_FN bool is_finite(int columns, Entry entry_at) {
+    Real poison = 0;  // x * 0 is NaN unless x is finite
+    share_entries(team_, 0, n_, columns,
+                  [&](int i, int j) { poison += magnitude(entry_at(i, j) * Real(0)); });
+    return !team_.any(poison != 0);
+  }
+
+  SHOAL_FN Status factor(const SquareForm& form, const Item& item) {
+    const auto a = [&](int i, int j) { return entry(form, item.a, i, j); };
+    const auto exponent = [&](int i, int j) {
+      return static_cast<int>(extended(a(i, j)).exponent);
+    };
+    if (!is_finite(n_, a)) return Status::invalid_entries;
+    if (form.op == SquareOp::substitute) return adopt(form, item);
+
+    Pivoting pivoting = form.hermitian != 0 ? Pivoting::none : Pivoting::complete;
+    if (form.op == SquareOp::lu_factor) pivoting = Pivoting::partial;
+    if (pivoting == Pivoting::complete &&
+        !match(team_, n_, exponent,
+               {row_exponents(), column_exponents(), rows(), columns(), integers(4), integers(5)})) {
+      return Status::singular;
+    }
+    share(team_, n_, [&](int i) {
+      columns()[i] = i;
+      if (pivoting == Pivoting::complete) return;
+      rows()[i] = i;
+      row_exponents()[i] = column_exponents()[i] = form.hermitian != 0 ? exponent(i, i) / 2 : 0;
+    });
+    team_.sync();
+    share_entries(team_, 0, n_, n_, [&](int i, int j) {
+      lu_(i, j) = times_power(a(rows()[i], j), -row_exponents()[rows()[i]] - column_exponents()[j]);
+    });
+    team_.sync();
+    const bool complete = eliminate(team_, lu_, n_, pivoting, [&](int k, int row, int column) {
+      swap_values(rows()[k], rows()[row]);
+      swap_values(columns()[k], columns()[column]);
+      if (form.op == SquareOp::lu_factor) item.pivots(0, k) = row;
+    });
+    if (!complete) return form.hermitian != 0 ? Status::not_positive_definite : Status::singular;
+    if (form.op != SquareOp::solve && form.op != SquareOp::inv) return Status::ok;
+    // The largest entries are between 1 and 2.
+    const Real least = Real(1.5) * LimitsOf<Value>::epsilon * static_cast<Real>(n_);
+    return on_diagonal([&](int k) { return magnitude(lu_(k, k)) < least; }) ? Status::singular
+                                                                            : Status::ok;
+  }
+
+  template <class Test>
+  SHOAL_FN bool on_diagonal(Test test) {
+    bool found = false;
+    share(team_, n_, [&](int k) { found = found || test(k); });
+    return team_.any(found);
+  }
+
+  SHOAL_FN Status adopt(const SquareForm& form, const Item& item) {
+    share(team_, n_, [&](int i) {
+      rows()[i] = columns()[i] = i;
+      row_exponents()[i] = column_exponents()[i] = 0;
+    });
+    if (form.swaps != Swaps::none) {
+      if (on_diagonal([&](int k) { return item.pivots(0, k) < k || item.pivots(0, k) >= n_; }))
+        return Status::invalid_entries;
+      int* const order = form.swaps == Swaps::before ? rows() : columns();
+      if (team_.rank() == 0)
+        repeat(n_, [&](int k) { swap_values(order[k], order[item.pivots(0, k)]); });
+    }
+    return form.divides() && on_diagonal([&](int k) { return magnitude(item.a(k, k)) == 0; })
+               ? Status::singular
+               : Status::ok;
+  }
+
+  SHOAL_FN Status store_determinant(const SquareForm& form, const Item& item, Status status) {
+    Verdict<Value> verdict;
+    if (status == Status::ok) {
+      int inversions = 0;
+      share_entries(team_, 0, n_, n_, [&](int i, int j) {
+        inversions ^= i < j && (rows()[i] > rows()[j]) != (columns()[i] > columns()[j]) ? 1 : 0;
+      });
+      if (combined(team_, inversions, Sum{}) % 2 != 0) verdict.determinant.mantissa = Value(-1);
+      repeat(n_, [&](int k) {
+        const auto pivot =
+            extended(lu_(k, k), static_cast<Real>(row_exponents()[k] + column_exponents()[k]));
+        verdict.determinant.exponent += pivot.exponent;
+        verdict.determinant = verdict.determinant * pivot.mantissa;
+      });
+    } else if (status == Status::singular) {
+      verdict.determinant.mantissa = Value(0);
+      status = Status::ok;
+    }
+    verdict.indefinite = status != Status::ok;
+    if (team_.rank() == 0) {
+      item.x(0, 0) = form.op == SquareOp::det ? verdict.value() : verdict.sign();
+      if (form.op == SquareOp::slogdet) *item.log = verdict.log();
+    }
+    return status;
+  }
+
+  SHOAL_FN Value cholesky_entry(int i, int j) const {
+    if (i < j) return Value(0);
+    const Extended<Real> pivot = extended(real(lu_(j, j)));
+    const int half = static_cast<int>(pivot.exponent) / 2;
+    const Real near_one = times_power(real(lu_(j, j)), -2 * half);
+    const Real root = root_from_inverse(near_one, rsqrt(near_one));
+    return times_power(i == j ? Value(root) : lu_(i, j) * root, half + row_exponents()[i]);
+  }
+
+  /// Finds column `side` of x.
+  SHOAL_FN void solve(const SquareForm& form, const Item& item, int side) {
+    const auto factor_at = [&](int i, int j) {
+      return extended(form.op == SquareOp::substitute ? entry(form, item.a, i, j) : lu_(i, j));
+    };
+    share(team_, n_, [&](int i) {
+      const int row = rows()[i];
+      const Value b = form.op == SquareOp::inv ? Value(row == side ? 1 : 0) : item.b(row, side);
+      side_[i] = extended(b, static_cast<Real>(-row_exponents()[row]));
+    });
+    repeat(2, [&](int upper) {
+      const Triangle use = upper != 0 ? form.upper : form.lower;
+      if (use == Triangle::absent) return;
+      repeat(n_, [&](int step) {
+        const int k = upper != 0 ? n_ - 1 - step : step;
+        team_.sync();
+        Extended<Value> x = side_[k];
+        if (use == Triangle::stored_diagonal) {
+          const Extended<Value> pivot = factor_at(k, k);
+          const bool adjoint = form.hermitian != 0 && upper != 0;
+          x = x / Extended<Value>{adjoint ? conj(pivot.mantissa) : pivot.mantissa, pivot.exponent};
+        }
+        team_.sync();
+        share(team_, n_ - step, [&](int offset) {
+          const int i = upper != 0 ? k - offset : k + offset;
+          side_[i] = i == k ? x : minus_product(side_[i], factor_at(i, k), x);
+        });
+      });
+    });
+    team_.sync();
+    share(team_, n_, [&](int i) {
+      const int row = columns()[i];
+      const Extended<Value> x = side_[i];
+      item.x(row, side) = rounded(
+          Extended<Value>{x.mantissa, x.exponent - static_cast<Real>(column_exponents()[row])});
+    });
+  }
+
+  Team& team_;
+  int n_;
+  Strided<Value> lu_;
+  Extended<Value>* side_;
+  const Value* factored_ = nullptr;
+  Status status_ = Status::ok;
+};
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,323 @@
+// LU, Cholesky and substitution for a matrix that one thread holds, or a pack of them. Rows move by
+// conditional swaps: a run-time index would differ between lanes, and would send registers to
+// memory.
+#pragma once
+
+#include "shoal/algo/square_guard.hpp"
+#include "shoal/core/loops.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// An n x n matrix, row by row, and vectors of n for its factorisation. Functions take it by value,
+/// so that their stores cannot alias its pointers.
+template <class Value, class Extent>
+struct SoloSquare {
+  using Real = RealOf<Value>;
+  /// How many rows or columns to work on at once. Unrolled loops gain nothing from more than one.
+  static constexpr int panel = is_fixed<Extent> ? 1 : 4;
+
+  Extent n;
+  Value* entries;
+  Value* inverses;  // of the diagonal
+  IndexOf<Value>* pivots;
+  Real* row_weights;  // the reciprocals of the sizes of A's rows
+  Real* column_weights;
+  int* swapped_rows;
+
+  SHOAL_FN Value& operator()(int i, int j) const { return entries[i * n + j]; }
+};
+
+/// The memory of a SoloSquare of fixed size.
+template <class Value, int N>
+struct SoloStorage {
+  Value entries[N * N];
+  Value inverses[N];
+  IndexOf<Value> pivots[N];
+  RealOf<Value> row_weights[N];
+  RealOf<Value> column_weights[N];
+
+  SHOAL_FN SoloSquare<Value, Fixed<N>> square() {
+    return {{}, entries, inverses, pivots, row_weights, column_weights, nullptr};
+  }
+};
+
+template <class Mask, class T>
+SHOAL_FN void swap_if(Mask mask, T& x, T& y) {
+  const T old = x;
+  x = select(mask, y, x);
+  y = select(mask, old, y);
+}
+
+/// Sets the weights, and returns the watch over an elimination that has yet to start.
+template <class Value, class Extent, class Real = RealOf<Value>>
+SHOAL_STEP LuWatch<Real> weigh(SoloSquare<Value, Extent> a) {
+  LuWatch<Real> watch{};
+  repeat(a.n, [&](int i) {
+    Real row = magnitude(a(i, 0));
+    repeat(a.n, [&](int j) {
+      const Real size = magnitude(a(i, j));
+      if (!is_fixed<Extent> || j > 0) row = max(row, size);
+      a.column_weights[j] = i == 0 ? size : max(a.column_weights[j], size);
+    });
+    a.row_weights[i] = row;
+    watch.least_row = i == 0 ? row : min(watch.least_row, row);
+    watch.greatest_row = i == 0 ? row : max(watch.greatest_row, row);
+  });
+  const Real equal = watch.greatest_row * Real(ScalarOf<Value>(1) / equal_row_ratio);
+  repeat(a.n, [&](int i) {
+    const Real column = a.column_weights[i];
+    watch.least_column = i == 0 ? column : min(watch.least_column, column);
+    a.column_weights[i] = Exponents<Real>::crude_reciprocal(column);
+    a.row_weights[i] = Exponents<Real>::crude_reciprocal(min(a.row_weights[i], equal));
+  });
+  watch.growth = Real(0);
+  watch.weakest = Real(1);
+  return watch;
+}
+
+/// The row, from k on, whose entry in column k is largest.
+template <bool Weighted, class Value, class Extent, class Index = IndexOf<Value>>
+SHOAL_FN Index find_pivot(SoloSquare<Value, Extent> a, int k) {
+  const auto size = [&](int i) {
+    return Weighted ? magnitude(a(i, k)) * a.row_weights[i] : magnitude(a(i, k));
+  };
+  auto best = size(k);
+  Index row(k);
+  for_range(k + 1, a.n, [&](int i) {
+    row = select(size(i) > best, Index(i), row);
+    best = max(size(i), best);
+  });
+  return row;
+}
+
+/// Swaps row k with the pivot's, from column `first` on.
+template <bool Weighted, class Value, class Extent, class Index>
+SHOAL_FN void swap_rows(SoloSquare<Value, Extent> a, int k, Index pivot, int first) {
+  int count = 0;  // in a large matrix, most rows are no lane's pivot
+  if constexpr (!is_fixed<Extent>) {
+    for_range(k + 1, a.n, [&](int i) {
+      a.swapped_rows[count] = i;
+      count += any(pivot == Index(i)) ? 1 : 0;
+    });
+  }
+  const auto swap = [&](auto* top, int pitch, auto width) {
+    auto held = generate(width, [&](int c) { return top[k * pitch + c]; });
+    const auto with_row = [&](int i) {
+      const auto chosen = pivot == Index(i);
+      repeat(width, [&](int c) { swap_if(chosen, held[c], top[i * pitch + c]); });
+    };
+    if constexpr (is_fixed<Extent>) {
+      for_range(k + 1, a.n, with_row);
+    } else {
+      repeat(count, [&](int r) { with_row(a.swapped_rows[r]); });
+    }
+    repeat(width, [&](int c) { top[k * pitch + c] = held[c]; });
+  };
+  if constexpr (Weighted) swap(a.row_weights, 1, Fixed<1>{});
+  for_chunks<a.panel>(first, a.n, [&](int j, auto width) { swap(a.entries + j, a.n, width); });
+}
+
+/// P A = L U in place, by partial pivoting (Golub and Van Loan, Matrix Computations, 3.4), with
+/// the pivots weighted unless the goal is plain factors. n is at least 1.
+template <LuGoal Goal, class Value, class Extent>
+SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
+  using Real = RealOf<Value>;
+  constexpr bool weighted = Goal != LuGoal::plain_factors;
+  constexpr bool forms_l = Goal != LuGoal::determinant;
+  Verdict<Value> verdict;
+  LuWatch<Real> watch{};
+  if constexpr (weighted) watch = weigh(a);
+  const auto relative = [&](Value x, int i, int j) {
+    return magnitude(x) * max(a.row_weights[i], a.column_weights[j]);
+  };
+
+  repeat(a.n, [&](int k) {
+    const auto row = find_pivot<weighted>(a, k);
+    swap_rows<weighted>(a, k, row, forms_l ? 0 : k);
+    const Value pivot = a(k, k);
+    const Value inverse = inverse_of_pivot<Goal>(pivot);
+    if constexpr (forms_l) {
+      a.pivots[k] = row;
+      a.inverses[k] = inverse;
+    } else {
+      const Value factor = k + 1 == a.n ? pivot : select(row == IndexOf<Value>(k), pivot, -pivot);
+      verdict.determinant = verdict.determinant * factor;
+    }
+    if constexpr (weighted) {
+      watch.weakest = min(watch.weakest, relative(pivot, k, k));
+      watch.last_pivot = magnitude(pivot);
+      for_range(k == 0 ? a.n : k, a.n,
+                [&](int j) { watch.growth = max(watch.growth, relative(a(k, j), k, j)); });
+    } else {
+      verdict.trusted = verdict.trusted && is_safe(magnitude(pivot));
+    }
+
+    const auto l = [&](int i) -> Value& { return forms_l ? a(i, k) : a.inverses[i]; };
+    for_range(k + 1, a.n, [&](int i) { l(i) = multiplier(a(i, k), pivot, inverse); });
+    for_chunks<a.panel>(k + 1, a.n, [&](int j, auto width) {
+      const auto u = generate(width, [&](int c) { return a(k, j + c); });
+      for_range(k + 1, a.n, [&](int i) {
+        const Value weight = -l(i);
+        repeat(width, [&](int c) { a(i, j + c) = fma(weight, u[c], a(i, j + c)); });
+      });
+    });
+  });
+
+  if constexpr (weighted) {
+    const auto least_entry = [&] {
+      Real least = watch.greatest_row + Real(1);
+      repeat(a.n, [&](int i) {
+        repeat(a.n, [&](int j) {
+          const Real size = magnitude(a(i, j));
+          least = select(size == Real(0), least, min(least, size));
+        });
+      });
+      return least;
+    };
+    verdict.trusted = watch.template trusts<Goal>(
+        a.n, [](MaskOf<Value> mask) { return any(mask); }, least_entry);
+  }
+  return verdict;
+}
+
+/// A = L L^H in the lower triangle, column by column. The upper one is neither read nor written.
+template <class Value, class Extent>
+SHOAL_STEP Verdict<Value> factor_cholesky(SoloSquare<Value, Extent> a) {
+  Verdict<Value> verdict;
+  repeat(a.n, [&](int j) {
+    RealOf<Value> pivot;
+    RealOf<Value> inverse_root;
+    for_chunks<a.panel>(j, a.n, [&](int i, auto count) {
+      auto sums = generate(count, [&](int r) { return a(i + r, j); });
+      for_range(a.n - j, a.n, [&](int step) {
+        const int k = step - (a.n - j);
+        const Value weight = -conj(a(j, k));
+        repeat(count, [&](int r) { sums[r] = fma(a(i + r, k), weight, sums[r]); });
+      });
+      if (i == j) {
+        pivot = real(sums[0]);
+        inverse_root = verdict.take_positive_pivot(pivot);
+      }
+      repeat(count, [&](int r) { a(i + r, j) = sums[r] * inverse_root; });
+    });
+    a(j, j) = Value(root_from_inverse(pivot, inverse_root));
+  });
+  return verdict;
+}
+
+/// Makes the matrix the factor that users get: zero above the diagonal, or all NaN.
+template <class Value, class Extent>
+SHOAL_STEP void complete_cholesky(SoloSquare<Value, Extent> a, const Verdict<Value>& verdict) {
+  repeat(a.n, [&](int i) { for_range(i + 1, a.n, [&](int j) { a(i, j) = Value(0); }); });
+  if (!any(verdict.indefinite)) return;
+  const Value failed = biased(Value(0), not_a_number<Value>());
+  repeat(a.n, [&](int i) {
+    repeat(a.n, [&](int j) { a(i, j) = select(verdict.indefinite, failed, a(i, j)); });
+  });
+}
+
+/// Readies the caller's factors and pivots for `substitute`.
+template <class Value, class Extent>
+SHOAL_STEP Verdict<Value> adopt_factors(SoloSquare<Value, Extent> a, const SquareForm& form) {
+  using Index = IndexOf<Value>;
+  Verdict<Value> verdict;
+  repeat(a.n, [&](int i) {
+    if (!RealValue<Value> && form.conjugate != 0)
+      repeat(a.n, [&](int j) { a(i, j) = conj(a(i, j)); });
+    if (form.divides()) {
+      verdict.trusted = verdict.trusted && is_safe(magnitude(a(i, i)));
+      a.inverses[i] = reciprocal(a(i, i));
+    }
+    if (form.swaps != Swaps::none)
+      verdict.trusted = verdict.trusted && a.pivots[i] >= Index(i) && a.pivots[i] < Index(a.n);
+  });
+  return verdict;
+}
+
+/// Applies the factorisation's row swaps to `width` columns x(i, c), in order or in reverse.
+template <class Value, class Extent, class Columns, class Width>
+SHOAL_STEP void apply_swaps(SoloSquare<Value, Extent> a, Columns x, Width width, bool reverse) {
+  repeat(a.n, [&](int step) {
+    const int k = reverse ? a.n - 1 - step : step;
+    const auto pivot = a.pivots[k];
+    auto held = generate(width, [&](int c) { return x(k, c); });
+    for_range(k + 1, a.n, [&](int i) {
+      const auto chosen = pivot == IndexOf<Value>(i);
+      repeat(width, [&](int c) { swap_if(chosen, held[c], x(i, c)); });
+    });
+    repeat(width, [&](int c) { x(k, c) = held[c]; });
+  });
+}
+
+/// Solves with one triangle, or if Adjoint with the adjoint of the other.
+template <bool Upper, bool Adjoint, class Value, class Extent, class Columns, class Width>
+SHOAL_STEP void solve_triangle(SoloSquare<Value, Extent> a, Columns x, Width width, Triangle use) {
+  const auto in_order = [&](int step) { return Upper ? a.n - 1 - step : step; };
+  repeat(a.n, [&](int step) {
+    const int i = in_order(step);
+    auto sums = generate(width, [&](int c) { return x(i, c); });
+    for_range(a.n - step, a.n, [&](int earlier) {
+      const int k = in_order(earlier - (a.n - step));
+      const Value weight = Adjoint ? -conj(a(k, i)) : -a(i, k);
+      repeat(width, [&](int c) { sums[c] = fma(weight, x(k, c), sums[c]); });
+    });
+    if (use == Triangle::stored_diagonal) {
+      const Value inverse = Adjoint ? conj(a.inverses[i]) : a.inverses[i];
+      repeat(width, [&](int c) { sums[c] = sums[c] * inverse; });
+    }
+    repeat(width, [&](int c) { x(i, c) = sums[c]; });
+  });
+}
+
+/// Replaces `width` right-hand sides x(i, c) with their solutions, and returns whether those can be
+/// trusted. For an inverse, they are columns of P, already swapped.
+template <class Value, class Extent, class Columns, class Width>
+SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareForm& form, Columns x,
+                                    Width width) {
+  using Real = RealOf<Value>;
+  const auto sums = [&] {
+    auto sum = generate(width, [&](int c) { return magnitude(x(0, c)); });
+    for_range(1, a.n,
+              [&](int i) { repeat(width, [&](int c) { sum[c] = sum[c] + magnitude(x(i, c)); }); });
+    return sum;
+  };
+  const bool inverts = form.op == SquareOp::inv;
+  const auto before = inverts ? filled(width, Real(1)) : sums();
+  if (form.swaps == Swaps::before && !inverts) apply_swaps(a, x, width, false);
+  if (form.lower != Triangle::absent) solve_triangle<false, false>(a, x, width, form.lower);
+  if (form.hermitian != 0) {
+    solve_triangle<true, true>(a, x, width, form.upper);
+  } else if (form.upper != Triangle::absent) {
+    solve_triangle<true, false>(a, x, width, form.upper);
+  }
+  if (form.swaps == Swaps::after) apply_swaps(a, x, width, true);
+  const auto after = sums();
+  MaskOf<Value> trusted(true);
+  repeat(width, [&](int c) { trusted = trusted && is_safe_solution(before[c], after[c]); });
+  return trusted;
+}
+
+/// Gives each column j of the inverse to take(j, x), where x(i) is its entry i. `scratch` holds n
+/// times a.panel values. Returns whether the columns can be trusted.
+template <class Value, class Extent, class Take>
+SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, Value* scratch, Take take) {
+  using Real = RealOf<Value>;
+  Real* const sources = a.row_weights;  // the row of A that each row of P A is
+  repeat(a.n, [&](int i) { sources[i] = Real(i); });
+  apply_swaps(
+      a, [sources](int i, int) -> Real& { return sources[i]; }, Fixed<1>{}, false);
+  MaskOf<Value> trusted(true);
+  for_chunks<a.panel>(0, a.n, [&](int j, auto width) {
+    const auto x = [scratch, width](int i, int c) -> Value& { return scratch[i * width + c]; };
+    repeat(a.n, [&](int i) {
+      repeat(width,
+             [&](int c) { x(i, c) = Value(select(sources[i] == Real(j + c), Real(1), Real(0))); });
+    });
+    const auto good = substitute(a, {SquareOp::inv}, x, width);
+    trusted = trusted && good;
+    repeat(width, [&](int c) { take(j + c, [&](int i) { return x(i, c); }); });
+  });
+  return trusted;
+}
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/batch.hpp"
+#include "shoal/algo/square_form.hpp"
+
+namespace shoal {
+
+/// Items that share a matrix take turns with its factors: in pass p, an item's b, x and status are
+/// p steps further on.
+struct Passes {
+  Offset count = 1;
+  Offset b_step = 0;
+  Offset x_step = 0;
+  Offset status_step = 0;
+};
+
+/// A checked call on n x n matrices. Inputs that are broadcast have batch strides of zero. The
+/// operands that the form has no use for are null.
+struct SquareProblem {
+  SquareForm form;
+  int n;
+  int sides;  // the columns of b and x, where the form takes them
+  Batch batch;
+  Operand a;
+  Operand b;
+  Operand x;       // the result: a solution, an inverse, factors, a determinant or its sign
+  Operand log;     // the real log |det|
+  Operand pivots;  // 1 x n ints: row k was swapped with row pivots[k], counting from 0
+  Operand status;  // its data may be null
+  Passes passes;
+  bool reports_failures_only;  // several items have one status, which starts at 0
+
+  /// Whether the items along one dimension of the batch solve with the same factors.
+  [[nodiscard]] SHOAL_FN bool shares_matrix_along(int dimension) const {
+    return form.takes_sides() && a.batch_strides[dimension] == 0 &&
+           pivots.batch_strides[dimension] == 0;
+  }
+};
+
+}  // namespace shoal

@@ -1,0 +1,2 @@
+#include "cuda/square.hpp"
+void shoal::cuda::square(const SquareProblem&, shoal_dtype, const Queue&) {}
