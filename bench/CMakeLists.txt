@@ -2,14 +2,14 @@ find_package(Eigen3 REQUIRED)
 find_package(CUDAToolkit QUIET)
 set(SHOAL_PEER_FLAGS -O3 -march=native CACHE STRING "Compiler flags for Eigen")
 
-add_executable(shoal_bench main.cpp clock.cpp svd.cpp svd_eigen.cpp)
+add_executable(shoal_bench main.cpp clock.cpp square.cpp square_eigen.cpp svd.cpp svd_eigen.cpp)
 target_link_libraries(shoal_bench PRIVATE shoal::shoal shoal_support shoal_lapack Eigen3::Eigen)
-set_source_files_properties(svd_eigen.cpp PROPERTIES
+set_source_files_properties(square_eigen.cpp svd_eigen.cpp PROPERTIES
   COMPILE_OPTIONS "${SHOAL_PEER_FLAGS};-ffp-contract=fast;-w")
 if(TARGET CUDA::cusolver)
-  target_sources(shoal_bench PRIVATE svd_cusolver.cpp)
+  target_sources(shoal_bench PRIVATE square_cuda.cpp svd_cusolver.cpp)
   target_compile_definitions(shoal_bench PRIVATE SHOAL_BENCH_CUDA)
-  target_link_libraries(shoal_bench PRIVATE CUDA::cusolver CUDA::cudart)
+  target_link_libraries(shoal_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
 endif()
 
 add_executable(shoal_tune tune.cpp)

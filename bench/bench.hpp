@@ -23,16 +23,30 @@ struct Result {
 };
 
 struct Operation {
-  Result (*measure)(const Case& what, Device device);
+  std::function<Result(const Case& what, Device device, bool with_peers)> measure;
   std::vector<std::string> cpu_cases;
   std::vector<std::string> gpu_cases;
 };
 
 Operation svd_operation();
+/// For a function in <shoal/square.hpp>.
+Operation square_operation(const std::string& name);
+
+/// Each shape in float32, and then in float64.
+inline std::vector<std::string> real_cases(std::initializer_list<const char*> shapes) {
+  std::vector<std::string> cases;
+  for (const std::string type : {"f32:", "f64:"}) {
+    for (const char* shape : shapes) cases.push_back(type + shape);
+  }
+  return cases;
+}
 
 /// The median time of an action on the device. `reset`, if given, runs untimed before each.
 double seconds_on(Device device, const std::function<void()>& action,
                   const std::function<void()>& reset = {});
+
+/// Copies within the device, and does not wait for a GPU.
+void queue_copy(Device device, void* to, const void* from, std::size_t bytes);
 
 /// The time of a copy that reads and writes `bytes` in all.
 double copy_seconds(Device device, std::size_t bytes);

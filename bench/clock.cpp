@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "bench/bench.hpp"
+#include "support/tiled.hpp"
 #include "support/timing.hpp"
 
 #ifdef SHOAL_BENCH_CUDA
@@ -10,7 +11,9 @@
 namespace shoal::bench {
 namespace {
 
-constexpr double budget = 0.1;
+/// A GPU's times vary less, and it costs more to hold.
+constexpr double cpu_budget = 0.1;
+constexpr double gpu_budget = 0.02;
 /// Short actions are repeated back to back for this long, so that the clock's cost drops out.
 constexpr double shortest_sample = 5e-4;
 
@@ -62,17 +65,21 @@ double seconds_on(Device device, const std::function<void()>& action,
   };
   sample();
   while (!reset && sample() < shortest_sample) repeats *= 2;
+  const double budget = device.kind == SHOAL_CUDA ? gpu_budget : cpu_budget;
   return support::median_seconds(budget, sample) / repeats;
 }
 
+void queue_copy(Device device, void* to, const void* from, std::size_t bytes) {
+  if (device.kind == SHOAL_CUDA) return gpu_copy(to, from, bytes);
+  std::memcpy(to, from, bytes);
+}
+
 double copy_seconds(Device device, std::size_t bytes) {
-  const std::vector<char> values(bytes / 2, 1);
-  const Buffer<char> from(device, values);
-  const Buffer<char> to(device, values);
-  return seconds_on(device, [&] {
-    if (device.kind == SHOAL_CUDA) return gpu_copy(to.data(), from.data(), from.size());
-    std::memcpy(to.data(), from.data(), from.size());
-  });
+  const support::Tiled<char> from(static_cast<std::int64_t>(bytes / 2), 1, 1, SHOAL_ROW_MAJOR,
+                                  device);
+  from.fill(1);
+  const Buffer<char> to(device, bytes / 2);
+  return seconds_on(device, [&] { queue_copy(device, to.data(), from.buffer.data(), to.size()); });
 }
 
 }  // namespace shoal::bench

@@ -1,12 +1,13 @@
 // Times shoal beside its peers and a memory copy, and checks the results that it times.
 //
-//   shoal_bench OPERATION cpu|gpu [CASE...]
+//   shoal_bench OPERATION cpu|gpu [--no-peers] [CASE...]
 //
 // It prints a Markdown table, which chart.py draws. See case.hpp for the cases.
 #include <cstdio>
 #include <iostream>
 
 #include "bench/bench.hpp"
+#include "support/square_arrays.hpp"
 
 namespace shoal::bench {
 namespace {
@@ -30,11 +31,17 @@ bool report(const Case& what, const Result& result, Device device) {
   return result.shoal.error <= result.error_bound;
 }
 
-int run(const std::vector<std::string>& words) {
-  const std::map<std::string, Operation> operations{{"svd", svd_operation()}};
+int run(std::vector<std::string> words) {
+  const bool with_peers = std::erase(words, "--no-peers") == 0;
+  std::map<std::string, Operation> operations{{"svd", svd_operation()}};
+  std::string names = "svd";
+  for (const std::string name : support::square_names) {
+    operations.emplace(name, square_operation(name));
+    names += "|" + name;
+  }
   if (words.size() < 2 || !operations.contains(words[0]) ||
       (words[1] != "cpu" && words[1] != "gpu")) {
-    throw std::invalid_argument("usage: shoal_bench svd cpu|gpu [CASE...]");
+    throw std::invalid_argument("usage: shoal_bench " + names + " cpu|gpu [--no-peers] [CASE...]");
   }
   const Operation& operation = operations.at(words[0]);
   const bool on_gpu = words[1] == "gpu";
@@ -49,7 +56,7 @@ int run(const std::vector<std::string>& words) {
             << "|---|--:|--:|--:|--:|--:|---|--:|--:|--:|" << std::endl;
   int wrong = 0;
   for (const Case& what : cases)
-    wrong += report(what, operation.measure(what, device), device) ? 0 : 1;
+    wrong += report(what, operation.measure(what, device, with_peers), device) ? 0 : 1;
   if (wrong > 0)
     throw std::runtime_error(std::to_string(wrong) + " results are outside the error bound");
   return 0;

@@ -5,7 +5,6 @@ namespace shoal::bench {
 namespace {
 
 constexpr std::int64_t gpu_batch_elements = 1 << 23;
-constexpr std::int64_t cpu_batch_bytes = 1 << 20;  // for each thread
 /// Peers take up to a thousand times as long, so they get a shorter batch that still fills them.
 constexpr std::int64_t gpu_peer_count = 1 << 15;
 constexpr std::int64_t cpu_peer_elements = 1 << 15;
@@ -30,12 +29,10 @@ std::vector<Timing> peers(const Case& what, Device device, std::int64_t count) {
 }
 
 template <class T>
-Result measure_type(const Case& what, Device device) {
+Result measure_type(const Case& what, Device device, bool with_peers) {
   const bool vectors = !what.has("values");
-  const std::int64_t count =
-      what.count(device.kind == SHOAL_CUDA
-                     ? gpu_batch_elements
-                     : cpu_batch_bytes / static_cast<int>(sizeof(T)) * get_num_threads());
+  const std::int64_t count = what.count(
+      device.kind == SHOAL_CUDA ? gpu_batch_elements : cpu_batch_entries<T> * get_num_threads());
   support::SvdArrays<T> arrays(what.input<T>(count), device, what.has("full"));
   const SvdOptions options{.max_sweeps = what.max_sweeps()};
   const auto call = [&] {
@@ -48,25 +45,18 @@ Result measure_type(const Case& what, Device device) {
   const std::size_t entries =
       arrays.a.buffer.size() + (vectors ? arrays.u.buffer.size() + arrays.vh.buffer.size() : 0);
   return {{"shoal", seconds / static_cast<double>(count), sampled_error(what, arrays)},
-          peers<T>(what, device, count),
+          with_peers ? peers<T>(what, device, count) : std::vector<Timing>{},
           first_call,
           count,
           entries * sizeof(T) + arrays.s.buffer.size() * sizeof(RealType<T>),
           support::error_bound(what.rows, what.columns)};
 }
 
-Result measure(const Case& what, Device device) {
+Result measure(const Case& what, Device device, bool with_peers) {
   Result result{};
-  support::with_type(what.dtype, [&]<class T>(T) { result = measure_type<T>(what, device); });
+  support::with_type(what.dtype,
+                     [&]<class T>(T) { result = measure_type<T>(what, device, with_peers); });
   return result;
-}
-
-std::vector<std::string> real_cases(std::initializer_list<const char*> shapes) {
-  std::vector<std::string> cases;
-  for (const std::string type : {"f32:", "f64:"}) {
-    for (const char* shape : shapes) cases.push_back(type + shape);
-  }
-  return cases;
 }
 
 }  // namespace

@@ -1,29 +1,8 @@
-#include <cuda_runtime_api.h>
-#include <cusolverDn.h>
-
+#include "bench/cuda_libraries.hpp"
 #include "bench/svd_peers.hpp"
 
 namespace shoal::bench {
 namespace {
-
-using support::for_type;
-
-void check(cusolverStatus_t status) {
-  if (status != CUSOLVER_STATUS_SUCCESS)
-    throw std::runtime_error("cuSOLVER failed with " + std::to_string(status));
-}
-
-cusolverDnHandle_t handle() {
-  static cusolverDnHandle_t created = nullptr;
-  if (created == nullptr) check(cusolverDnCreate(&created));
-  return created;
-}
-
-template <class T>
-auto* native(const Buffer<T>& buffer) {
-  return reinterpret_cast<decltype(for_type<T>(float{}, double{}, cuComplex{},
-                                               cuDoubleComplex{}))*>(buffer.data());
-}
 
 cusolverEigMode_t job(const Case& what) {
   return what.has("values") ? CUSOLVER_EIG_MODE_NOVECTOR : CUSOLVER_EIG_MODE_VECTOR;
@@ -51,7 +30,7 @@ Timing time_gesvdj(const Case& what, int count) {
   gesvdjInfo_t settings = nullptr;
   check(cusolverDnCreateGesvdjInfo(&settings));
   const auto call = [&](auto function, auto... rest) {
-    check(function(handle(), job(what), m, n, native(a), m, arrays.s.buffer.data(),
+    check(function(cusolver(), job(what), m, n, native(a), m, arrays.s.buffer.data(),
                    native(arrays.u.buffer), m, native(arrays.vh.buffer), n, rest..., settings,
                    count));
   };
@@ -64,10 +43,7 @@ Timing time_gesvdj(const Case& what, int count) {
                                   cusolverDnCgesvdjBatched, cusolverDnZgesvdjBatched);
   const double seconds = seconds_on(
       gpu(), [&] { call(solver, native(work), size, info.data()); },
-      [&] {
-        cudaMemcpy(a.data(), arrays.a.buffer.data(), a.size() * sizeof(T),
-                   cudaMemcpyDeviceToDevice);
-      });
+      [&] { queue_copy(gpu(), a.data(), arrays.a.buffer.data(), a.size() * sizeof(T)); });
   cusolverDnDestroyGesvdjInfo(settings);
   return finish("gesvdjBatched", what, seconds, arrays);
 }
@@ -80,7 +56,7 @@ Timing time_gesvda(const Case& what, int count) {
   auto arrays = column_major_arrays<T>(what, count, gpu(), false);
   const Buffer<int> info(gpu(), count);
   const auto call = [&](auto function, auto... rest) {
-    check(function(handle(), job(what), n, m, n, native(arrays.a.buffer), m, tall,
+    check(function(cusolver(), job(what), n, m, n, native(arrays.a.buffer), m, tall,
                    arrays.s.buffer.data(), n, native(arrays.u.buffer), m, tall,
                    native(arrays.vh.buffer), n, n * n, rest..., count));
   };

@@ -81,7 +81,7 @@ class LapackSvd {
 /// since the others take values within 100 eps of each other for equal.
 template <class T>
 std::vector<double> reference_values(const Matrices<T>& a, std::int64_t item) {
-  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+  using Wide = Widened<T, double>;
   const int m = std::max(a.rows, a.columns);
   const int n = std::min(a.rows, a.columns);
   Matrices<Wide> tall(1, m, n, SHOAL_COLUMN_MAJOR);

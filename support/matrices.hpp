@@ -5,10 +5,9 @@
 #include <shoal/shoal.hpp>
 #include <vector>
 
-namespace shoal::support {
+#include "support/numbers.hpp"
 
-template <class T>
-inline constexpr bool is_complex = !std::is_same_v<T, RealType<T>>;
+namespace shoal::support {
 
 /// A densely packed batch that owns its entries.
 template <class T>
@@ -33,6 +32,7 @@ struct Matrices {
   View<T> view() { return view(entries.data(), host); }
 
   [[nodiscard]] Matrices in_layout(shoal_layout order) const {
+    if (order == layout) return *this;
     Matrices copy(count, rows, columns, order);
     for (std::int64_t item = 0; item < count; ++item) {
       for (int i = 0; i < rows; ++i) {

@@ -46,12 +46,10 @@ struct SvdError {
   [[nodiscard]] double worst() const { return std::max(residual, orthogonality); }
 };
 
-constexpr double error_bound(int m, int n) { return 32 + 2 * std::max(m, n); }
-
 /// The worst error of every `step`-th matrix. The results must have been fetched.
 template <class T>
 SvdError svd_error(const SvdArrays<T>& svd, std::int64_t step = 1) {
-  using Wide = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
+  using Wide = Widened<T, long double>;
   const auto& a = svd.a.matrices;
   const auto& u = svd.u.matrices;
   const auto& s = svd.s.matrices;
