@@ -1,21 +1,27 @@
-"""Time the Python interface beside the array library's own SVD. The GPU rows need PyTorch."""
+"""Time the Python interface beside the array library's own. The GPU rows need PyTorch."""
 
 import argparse
+import functools
 import timeit
 
 import numpy as np
 import shoal
 
-SHAPES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (500, 40, 10), (48, 48)]
+SQUARES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (48, 48)]
+SHAPES = {
+    "svd": [*SQUARES[:4], (500, 40, 10), SQUARES[4]],
+    **dict.fromkeys(["det", "solve", "inv", "cholesky"], SQUARES),
+}
+CHECKED = ["solve", "inv", "cholesky"]
 
 
-def microseconds(function, a, wait):
+def microseconds(call, wait):
     """The median time of a call, when calls are made back to back."""
 
     def sample(calls):
         start = timeit.default_timer()
         for _ in range(calls):
-            function(a, full_matrices=False)
+            call()
         wait()
         return (timeit.default_timer() - start) / calls
 
@@ -24,20 +30,42 @@ def microseconds(function, a, wait):
     return float(np.median([sample(calls) for _ in range(5)])) * 1e6
 
 
+def inputs(name, shape):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=shape)
+    if name in CHECKED:  # so that no matrix fails
+        a = a @ a.swapaxes(-1, -2) + np.eye(shape[-1])
+    return (a, rng.normal(size=(*shape[:-1], 1))) if name == "solve" else (a,)
+
+
+def row(name, shape, put, peer, wait):
+    arrays = [put(a.astype("float32")) for a in inputs(name, shape)]
+    options = {"full_matrices": False} if name == "svd" else {}
+
+    def time(module, **more):
+        call = functools.partial(getattr(module, name), *arrays, **options, **more)
+        return f"{microseconds(call, wait):.1f}"
+
+    unchecked = time(shoal, check=False) if name in CHECKED else ""
+    return f"| {name} | {shape} | {time(shoal)} | {unchecked} | {time(peer)} |"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "gpu"])
-    put, peer, wait = np.asarray, np.linalg.svd, lambda: None
-    if parser.parse_args().device == "gpu":
+    parser.add_argument("--only", nargs="+", choices=list(SHAPES), default=list(SHAPES))
+    arguments = parser.parse_args()
+    put, peer, wait = np.asarray, np.linalg, lambda: None
+    if arguments.device == "gpu":
         import torch
 
-        put, peer, wait = lambda a: torch.tensor(a).cuda(), torch.linalg.svd, torch.cuda.synchronize
+        put, peer, wait = lambda a: torch.tensor(a).cuda(), torch.linalg, torch.cuda.synchronize
 
-    print("| float32 shape | shoal, µs | The library's own, µs |\n|---|--:|--:|")
-    for shape in SHAPES:
-        a = put(np.random.default_rng(0).normal(size=shape).astype("float32"))
-        ours, theirs = (microseconds(function, a, wait) for function in (shoal.svd, peer))
-        print(f"| {shape} | {ours:.1f} | {theirs:.1f} |")
+    print("| Function | float32 shape | shoal, µs | check=False, µs | The library's own, µs |")
+    print("|---|---|--:|--:|--:|")
+    for name in arguments.only:
+        for shape in SHAPES[name]:
+            print(row(name, shape, put, peer, wait))
 
 
 if __name__ == "__main__":

@@ -48,6 +48,10 @@ typedef struct shoal_device {
 /* A cudaStream_t or CUstream. Null is CUDA's default stream. The CPU ignores it. */
 typedef void* shoal_stream;
 
+/* In place of a stream: the call checks its arguments and compiles and loads its kernels, but runs
+ * nothing. Data may be null, which stands for an address that is a multiple of 16. */
+#define SHOAL_PREPARE_ONLY ((shoal_stream)0xFF)
+
 /* A strided array that the caller owns. Matrices are the last two dimensions; those before them are
  * the batch. Strides count elements, and may be negative or, in an input, zero. */
 typedef struct shoal_array {
@@ -69,6 +73,11 @@ typedef enum shoal_layout {
 SHOAL_API shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device device,
                                      shoal_layout layout, int64_t count, int64_t rows,
                                      int64_t columns);
+
+/* The same for any shape: that of vectors, determinants or pivots, or a batch of more dimensions.
+ * With SHOAL_HWC the first index varies fastest. */
+SHOAL_API shoal_array shoal_packed(const void* data, shoal_dtype dtype, shoal_device device,
+                                   shoal_layout layout, int32_t ndim, const int64_t* shape);
 
 /* The message of the last call that failed on this thread. Valid until the next failure. */
 SHOAL_API const char* shoal_last_error(void);
@@ -113,6 +122,69 @@ SHOAL_API shoal_result shoal_svd_submit(shoal_svd_operator op, shoal_stream stre
 
 /* Work that is still queued is not affected. A null operator is ignored. */
 SHOAL_API void shoal_svd_destroy(shoal_svd_operator op);
+
+/* ---- Determinants, factorisations and solves ----
+ *
+ * For n x n matrices. The batches of the inputs broadcast against each other, and outputs have the
+ * batch that results. `status` may be null; if not, it has one int32_t for each item of that batch.
+ * An item that fails gets NaN in its outputs.
+ *
+ * `b` and `x` are (..., n, k); if `b` has just one dimension, they are (n) and (..., n). */
+
+/* Which triangle is read. Nothing in the other one has any effect. */
+typedef enum shoal_triangle { SHOAL_LOWER = 0, SHOAL_UPPER = 1 } shoal_triangle;
+
+/* Whether a solve is with the matrix, its transpose or its conjugate transpose. */
+typedef enum shoal_transpose {
+  SHOAL_NO_TRANSPOSE = 0,
+  SHOAL_TRANSPOSE = 1,
+  SHOAL_ADJOINT = 2
+} shoal_transpose;
+
+/* By pivoted LU or, if positive_definite is not 0, by Cholesky from the lower triangle. `result`
+ * has the batch's shape. */
+SHOAL_API shoal_result shoal_det(shoal_stream stream, const shoal_array* a,
+                                 const shoal_array* result, int32_t positive_definite,
+                                 int32_t* status);
+
+/* The same as sign * exp(log), with `log` real. */
+SHOAL_API shoal_result shoal_slogdet(shoal_stream stream, const shoal_array* a,
+                                     const shoal_array* sign, const shoal_array* log,
+                                     int32_t positive_definite, int32_t* status);
+
+/* Solves A X = B. Singular means a pivot below n eps once rows and columns are scaled alike. */
+SHOAL_API shoal_result shoal_solve(shoal_stream stream, const shoal_array* a, const shoal_array* b,
+                                   const shoal_array* x, int32_t* status);
+
+SHOAL_API shoal_result shoal_inv(shoal_stream stream, const shoal_array* a,
+                                 const shoal_array* inverse, int32_t* status);
+
+/* A = L L^H or A = U^H U. The factor's other triangle is zero. */
+SHOAL_API shoal_result shoal_cholesky(shoal_stream stream, const shoal_array* a,
+                                      const shoal_array* factor, shoal_triangle triangle,
+                                      int32_t* status);
+
+/* P A = L U as LAPACK stores it, but `pivots`, which is (..., n) of SHOAL_INT32, counts from 0.
+ * For this and the three below, singular means a zero pivot. */
+SHOAL_API shoal_result shoal_lu_factor(shoal_stream stream, const shoal_array* a,
+                                       const shoal_array* lu, const shoal_array* pivots,
+                                       int32_t* status);
+
+SHOAL_API shoal_result shoal_lu_solve(shoal_stream stream, const shoal_array* lu,
+                                      const shoal_array* pivots, const shoal_array* b,
+                                      const shoal_array* x, shoal_transpose transpose,
+                                      int32_t* status);
+
+/* `factor` is from shoal_cholesky with the same triangle. */
+SHOAL_API shoal_result shoal_cho_solve(shoal_stream stream, const shoal_array* factor,
+                                       const shoal_array* b, const shoal_array* x,
+                                       shoal_triangle triangle, int32_t* status);
+
+/* If unit_diagonal is not 0, the diagonal is taken to be ones, and is not read. */
+SHOAL_API shoal_result shoal_solve_triangular(shoal_stream stream, const shoal_array* a,
+                                              const shoal_array* b, const shoal_array* x,
+                                              shoal_triangle triangle, shoal_transpose transpose,
+                                              int32_t unit_diagonal, int32_t* status);
 
 /* ---- Devices ---- */
 

@@ -8,16 +8,38 @@ from numpy.linalg import LinAlgError
 
 from ._core import get_num_threads, set_num_threads
 from ._core import version as __version__
+from ._square import (
+    SlogdetResult,
+    cho_solve,
+    cholesky,
+    det,
+    inv,
+    lu_factor,
+    lu_solve,
+    slogdet,
+    solve,
+    solve_triangular,
+)
 from ._status import Status
 from ._svd import SVDResult, svd, svdvals
 
 __all__ = [
     "LinAlgError",
     "SVDResult",
+    "SlogdetResult",
     "Status",
     "__version__",
+    "cho_solve",
+    "cholesky",
+    "det",
     "get_num_threads",
+    "inv",
+    "lu_factor",
+    "lu_solve",
     "set_num_threads",
+    "slogdet",
+    "solve",
+    "solve_triangular",
     "svd",
     "svdvals",
 ]

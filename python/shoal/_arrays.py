@@ -1,8 +1,11 @@
-"""Finds an array's library, and handles the `out` and `status` arguments."""
+"""Finds the library and the batch of a call, and handles its `out` and `status` arguments."""
 
 import functools
 import importlib
 import sys
+from collections.abc import Sequence
+
+from numpy.linalg import LinAlgError
 
 from ._library import TYPE_NAMES, Array, Library, Operand, Shape
 from ._numpy import NumPy
@@ -17,19 +20,66 @@ def _instance(kind: type[Library]) -> Library:
     return kind()  # type: ignore[call-arg]
 
 
+NUMPY = _instance(NumPy)
+
+
 def _find(array: Array) -> Library:
     # A library that has not been imported cannot have made the array.
     for module, array_class, handler in _OPTIONAL:
         if isinstance(array, getattr(sys.modules.get(module), array_class, ())):
             return _instance(getattr(importlib.import_module(f"._{module}", __package__), handler))
-    return _instance(NumPy)
+    return NUMPY
 
 
 def library_of(array: Array) -> Library:
-    kind = type(array)
-    if kind not in _by_type:
-        _by_type[kind] = _find(array)
-    return _by_type[kind]
+    try:
+        return _by_type[type(array)]
+    except KeyError:
+        return _by_type.setdefault(type(array), _find(array))
+
+
+def leading(library: Library, name: str, other: Library) -> Library:
+    """The library of the results, once input `name` joins the call. NumPy goes with any other."""
+    if library is NUMPY:
+        return other
+    if other is not NUMPY and other is not library:
+        raise TypeError(
+            f"{name} is a {type(other).__name__} array, expected {type(library).__name__} or "
+            "NumPy, as the inputs before it"
+        )
+    return library
+
+
+def broadcast(batch: Shape, name: str, shape: Shape, core_rank: int) -> Shape:
+    """The batch of a call, once input `name` joins it."""
+    own = tuple(shape[:-core_rank])
+    if own == batch or not own:
+        return batch
+    if not batch:
+        return own
+    rank = max(len(batch), len(own))
+    pairs = list(zip(*((1,) * (rank - len(x)) + x for x in (batch, own)), strict=True))
+    if any(x != y and 1 not in (x, y) for x, y in pairs):
+        raise ValueError(
+            f"{name} has shape {tuple(shape)}, expected a batch that broadcasts with {batch}"
+        )
+    return tuple(y if x == 1 else x for x, y in pairs)
+
+
+def not_matrices(name: str, shape: Shape) -> LinAlgError:
+    expected = "at least two dimensions" if len(shape) < 2 else "square matrices"
+    return LinAlgError(f"{name} has shape {shape}, expected {expected}")
+
+
+def unpack(name: str, value: object, *fields: str) -> Sequence[Array]:
+    """Check an argument that is a tuple of these fields."""
+    if isinstance(value, tuple | list):
+        if len(value) == len(fields):
+            return value
+        found = f"{type(value).__name__} of {len(value)}"
+    else:
+        found = type(value).__name__
+    raise TypeError(f"{name} is a {found}, expected a tuple ({', '.join(fields)})")
 
 
 def describe_output(name: str, array: Array, shape: Shape, code: int) -> Operand:

@@ -1,11 +1,28 @@
 import cupy
 
-from ._library import TYPE_NAMES, Array, Library, Operand, Shape, computed_type, open_gpu
+from ._library import (
+    INT32,
+    TYPE_NAMES,
+    Array,
+    Library,
+    Operand,
+    Shape,
+    as_indices,
+    computed_type,
+    open_gpu,
+)
 
 
 def _is_addressable(array: Array) -> bool:
     """Whether strides in elements describe the array. A view as a wider type may be packed."""
     return all(offset % array.itemsize == 0 for offset in (array.data.ptr, *array.strides))
+
+
+def _addressable(array: Array) -> Array:
+    if _is_addressable(array):
+        return array
+    # CuPy's own kernels would fault on it too, so it is copied byte by byte.
+    return array[..., None].view(cupy.uint8).copy().view(array.dtype)[..., 0]
 
 
 class CuPy(Library):
@@ -15,12 +32,27 @@ class CuPy(Library):
     def read(self, name: str, array: Array) -> tuple[Array, int]:
         code = computed_type(name, array.dtype)
         with array.device:
-            if not _is_addressable(array):
-                # CuPy's own kernels would fault on it too, so it is copied byte by byte.
-                array = array[..., None].view(cupy.uint8).copy().view(array.dtype)[..., 0]
+            array = _addressable(array)
             if array.dtype != self.dtypes[code]:
                 array = array.astype(self.dtypes[code])
         return array, code
+
+    def read_indices(self, name: str, array: Array) -> Array:
+        with array.device:
+            array = _addressable(array)
+            return array if array.dtype == self.dtypes[INT32] else as_indices(name, array)
+
+    def convert(self, array: Array, code: int) -> Array:
+        with array.device:
+            return super().convert(array, code)
+
+    def to_numpy(self, array: Array) -> Array:
+        with array.device:
+            return array.get()
+
+    def has_bits(self, array: Array, bits: int) -> bool:
+        with array.device:
+            return super().has_bits(array, bits)
 
     def check_writable(self, name: str, array: Array) -> None:
         if not _is_addressable(array):

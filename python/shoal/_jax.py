@@ -1,8 +1,19 @@
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from . import _core
-from ._library import TYPE_NAMES, Array, Library, Operand, Shape, computed_type, open_gpu
+from ._library import (
+    INT32,
+    TYPE_NAMES,
+    Array,
+    Library,
+    Operand,
+    Shape,
+    as_indices,
+    computed_type,
+    open_gpu,
+)
 
 _DLPACK_CUDA = 2  # the CPU is 1, and every other kind of device is above
 
@@ -12,6 +23,13 @@ def _ordinal(array: Array) -> int:
     return int(index) if kind == _DLPACK_CUDA else -1
 
 
+def _check_plain(name: str, array: Array) -> None:
+    if isinstance(array, jax.core.Tracer):
+        raise TypeError(f"{name} is a JAX tracer, expected an array: call shoal outside jit")
+    if len(array.devices()) > 1 or array.__dlpack_device__()[0] > _DLPACK_CUDA:
+        raise TypeError(f"{name} is on {array.devices()}, expected one CPU or NVIDIA GPU")
+
+
 class Jax(Library):
     """JAX does not share its stream, so a call waits for its input and for its own work."""
 
@@ -19,14 +37,31 @@ class Jax(Library):
         super().__init__([jnp.dtype(name) for name in TYPE_NAMES])
 
     def read(self, name: str, array: Array) -> tuple[Array, int]:
-        if isinstance(array, jax.core.Tracer):
-            raise TypeError(f"{name} is a JAX tracer, expected an array: call shoal outside jit")
-        if len(array.devices()) > 1 or array.__dlpack_device__()[0] > _DLPACK_CUDA:
-            raise TypeError(f"{name} is on {array.devices()}, expected one CPU or NVIDIA GPU")
-        # Unless 64-bit types are enabled, JAX has no float64 to give integers.
-        dtype = jax.dtypes.canonicalize_dtype(self.dtypes[computed_type(name, array.dtype)])
+        _check_plain(name, array)
+        code = self.nearest_type(computed_type(name, array.dtype))
+        return self.convert(array, code), code
+
+    def read_indices(self, name: str, array: Array) -> Array:
+        _check_plain(name, array)
+        if array.dtype == self.dtypes[INT32]:
+            return array
         with jax.ensure_compile_time_eval():
-            return array.astype(dtype), self.codes[dtype]
+            return as_indices(name, array, jax.dtypes.canonicalize_dtype(jnp.int64))
+
+    def convert(self, array: Array, code: int) -> Array:
+        with jax.ensure_compile_time_eval():
+            return super().convert(array, code)
+
+    def nearest_type(self, code: int) -> int:
+        # Unless 64-bit types are enabled, JAX has no float64.
+        return self.codes[jax.dtypes.canonicalize_dtype(self.dtypes[code])]
+
+    def to_numpy(self, array: Array) -> Array:
+        return np.asarray(array)
+
+    def has_bits(self, array: Array, bits: int) -> bool:
+        with jax.ensure_compile_time_eval():
+            return super().has_bits(array, bits)
 
     def check_writable(self, name: str, array: Array) -> None:
         raise TypeError(f"{name} is a JAX array, which is immutable, expected a writable array")
@@ -37,7 +72,7 @@ class Jax(Library):
             return jnp.empty(shape, self.dtypes[code], device=device)
 
     def describe(self, array: Array, code: int) -> Operand:
-        return array.block_until_ready(), code
+        return array.block_until_ready(), code, _ordinal(array)
 
     def stream(self, array: Array) -> int:
         if _ordinal(array) >= 0:

@@ -11,10 +11,11 @@ Array = Any
 Operand = tuple[Any, ...]  # as extension.cpp describes it
 Shape = tuple[int, ...]
 
-# Types go by their codes in shoal.h.
+# Types go by their codes in shoal.h. Two floating types promote to the bitwise or of their codes.
 TYPE_NAMES = ("float32", "float64", "complex64", "complex128", "int32")
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128, INT32 = range(5)
 REAL_TYPE = (FLOAT32, FLOAT64, FLOAT32, FLOAT64)
+INT32_MAX = 2**31 - 1
 
 
 class Library(ABC):
@@ -27,6 +28,26 @@ class Library(ABC):
     @abstractmethod
     def read(self, name: str, array: Array) -> tuple[Array, int]:
         """The array and its type, converted only if a kernel could not read it in place."""
+
+    @abstractmethod
+    def read_indices(self, name: str, array: Array) -> Array:
+        """Integers as int32. One that does not fit stays outside the range of any index."""
+
+    def convert(self, array: Array, code: int) -> Array:
+        return array.astype(self.dtypes[code])
+
+    def nearest_type(self, code: int) -> int:
+        """The type that stands for this one in the library's arrays."""
+        return code
+
+    @abstractmethod
+    def to_numpy(self, array: Array) -> Array:
+        """The entries, once the work on the current stream is done."""
+
+    def has_bits(self, array: Array, bits: int) -> bool:
+        """Whether any of the integers has one of the bits, found without copying to the host."""
+        # The first test needs no temporary array, and usually decides.
+        return bool(array.any() and (array & bits).any())
 
     @abstractmethod
     def check_writable(self, name: str, array: Array) -> None:
@@ -66,6 +87,17 @@ def computed_type(name: str, dtype: Any) -> int:
             "most double precision"
         )
     return TYPE_NAMES.index(dtype.name)
+
+
+def check_integers(name: str, dtype: Any, are_integers: bool) -> None:
+    if not are_integers:
+        raise TypeError(f"{name} has type {dtype}, expected an integer type")
+
+
+def as_indices(name: str, array: Array, widest: Any = "int64") -> Array:
+    """`Library.read_indices`, for an array with NumPy's methods that needs converting."""
+    check_integers(name, array.dtype, array.dtype.kind in "iu")
+    return array.astype(widest).clip(-1, INT32_MAX).astype("int32")
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ._library import INT32, TYPE_NAMES, Array, Library, Operand, Shape, computed_type
+from ._library import INT32, TYPE_NAMES, Array, Library, Operand, Shape, as_indices, computed_type
 
 
 def _is_addressable(array: Array) -> bool:
@@ -11,6 +11,12 @@ def _is_addressable(array: Array) -> bool:
     )
 
 
+def _plain(name: str, array: Array) -> Array:
+    if isinstance(array, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a masked array, expected a plain one: use filled()")
+    return np.asarray(array)
+
+
 class NumPy(Library):
     """Also takes lists, and whatever else `numpy.asarray` does."""
 
@@ -19,14 +25,22 @@ class NumPy(Library):
 
     def read(self, name: str, array: Array) -> tuple[Array, int]:
         if type(array) is not np.ndarray:
-            if isinstance(array, np.ma.MaskedArray):
-                raise TypeError(f"{name} is a masked array, expected a plain one: use filled()")
-            array = np.asarray(array)
+            array = _plain(name, array)
         code = self.codes.get(array.dtype, INT32)
-        if code == INT32 or not _is_addressable(array):
+        if code == INT32 or not (array.flags.carray or _is_addressable(array)):
             code = computed_type(name, array.dtype)
             array = array.astype(self.dtypes[code])
         return array, code
+
+    def read_indices(self, name: str, array: Array) -> Array:
+        if type(array) is not np.ndarray:
+            array = _plain(name, array)
+        if array.dtype == self.dtypes[INT32] and _is_addressable(array):
+            return array
+        return as_indices(name, array)
+
+    def to_numpy(self, array: Array) -> Array:
+        return array
 
     def check_writable(self, name: str, array: Array) -> None:
         if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
@@ -41,3 +55,7 @@ class NumPy(Library):
 
     def describe(self, array: Array, code: int) -> Operand:
         return array, code
+
+    def new_output(self, like: Array, shape: Shape, code: int) -> tuple[Array, Operand]:
+        array = np.empty(shape, self.dtypes[code])  # two calls fewer count, on one small matrix
+        return array, (array, code)

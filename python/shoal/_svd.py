@@ -6,11 +6,9 @@ import operator
 import sys
 from typing import NamedTuple
 
-from numpy.linalg import LinAlgError
-
 from . import _core
-from ._arrays import describe_output, library_of, mark_written
-from ._library import INT32, REAL_TYPE, Array
+from ._arrays import describe_output, library_of, mark_written, not_matrices, unpack
+from ._library import INT32, INT32_MAX, REAL_TYPE, Array
 
 _ABSENT = (None, None)
 
@@ -57,7 +55,7 @@ def svd(
     a, code = library.read("a", a)
     shape = tuple(a.shape)
     if len(shape) < 2:
-        raise LinAlgError(f"a has shape {shape}, expected at least two dimensions")
+        raise not_matrices("a", shape)
     batch, m, n = shape[:-2], shape[-2], shape[-1]
     k = min(m, n)
     real, s_shape = REAL_TYPE[code], (*batch, k)
@@ -72,13 +70,11 @@ def svd(
     elif not compute_uv:
         s, s_operand = out, describe_output("out", out, s_shape, real)
         u, u_operand = vh, vh_operand = _ABSENT
-    elif isinstance(out, tuple | list) and len(out) == 3:
-        u, s, vh = out
+    else:
+        u, s, vh = unpack("out", out, "U", "S", "Vh")
         u_operand = describe_output("out[0]", u, u_shape, code)
         s_operand = describe_output("out[1]", s, s_shape, real)
         vh_operand = describe_output("out[2]", vh, vh_shape, code)
-    else:
-        raise TypeError(f"out is a {type(out).__name__}, expected a tuple (U, S, Vh)")
 
     _core.svd(
         library.describe(a, code),
@@ -112,7 +108,7 @@ def _checked_sweeps(max_sweeps: int) -> int:
         raise TypeError(f"max_sweeps is {max_sweeps!r}, expected an integer or None")
     if max_sweeps < 1:
         raise ValueError(f"max_sweeps is {max_sweeps}, expected at least 1, or None")
-    return min(operator.index(max_sweeps), 2**31 - 1)
+    return min(operator.index(max_sweeps), INT32_MAX)
 
 
 def _checked_tolerance(tol: float) -> float:

@@ -5,11 +5,13 @@ from ._library import (
     FLOAT32,
     FLOAT64,
     INT32,
+    INT32_MAX,
     TYPE_NAMES,
     Array,
     Library,
     Operand,
     Shape,
+    check_integers,
     open_gpu,
 )
 
@@ -37,8 +39,22 @@ class PyTorch(Library):
         if code == INT32:
             narrow = FLOAT32 if array.is_floating_point() else FLOAT64
             code = COMPLEX64 if array.is_complex() else narrow
-            array = array.to(self.dtypes[code])
+            array = self.convert(array, code)
         return array, code
+
+    def read_indices(self, name: str, array: Array) -> Array:
+        _check_plain(name, array)
+        if array.dtype is torch.int32:
+            return array.resolve_neg()
+        other = array.is_floating_point() or array.is_complex() or array.dtype is torch.bool
+        check_integers(name, array.dtype, not other)
+        return array.long().clamp(-1, INT32_MAX).int()
+
+    def convert(self, array: Array, code: int) -> Array:
+        return array.to(self.dtypes[code])
+
+    def to_numpy(self, array: Array) -> Array:
+        return array.cpu().numpy()
 
     def check_writable(self, name: str, array: Array) -> None:
         _check_plain(name, array)
@@ -48,7 +64,9 @@ class PyTorch(Library):
     def empty(self, like: Array, shape: Shape, code: int) -> Array:
         # Each keyword, and a shape in one piece, adds a good part to the cost of this call.
         dtype = self.dtypes[code]
-        return like.new_empty(*shape) if dtype is like.dtype else like.new_empty(shape, dtype=dtype)
+        if shape and dtype is like.dtype:
+            return like.new_empty(*shape)
+        return like.new_empty(shape, dtype=dtype)
 
     def describe(self, array: Array, code: int) -> Operand:
         return array.data_ptr(), code, array.get_device(), array.shape, array.stride()

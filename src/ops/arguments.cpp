@@ -96,6 +96,13 @@ void check_shape(const Argument& argument, Dims batch, std::initializer_list<Dim
   reject(argument.name, " has shape ", to_text(shape), ", expected ", expected);
 }
 
+void check_output(const Argument& output, shoal_dtype dtype, Dims batch,
+                  std::initializer_list<Dims> cores) {
+  check_descriptor(output);
+  check_dtype(output, dtype);
+  check_shape(output, batch, cores);
+}
+
 void check_same_device(std::span<const Argument> arguments) {
   const Argument& first = arguments.front();
   for (const Argument& argument : arguments) {
@@ -131,14 +138,35 @@ int matrix_extent(const Argument& argument, int from_end) {
   return static_cast<int>(extent);
 }
 
+Broadcast::Broadcast(std::span<const Argument> arguments) {
+  for (const Argument& argument : arguments) {
+    if (argument.array != nullptr && !argument.written) include(argument);
+  }
+}
+
+void Broadcast::include(const Argument& input) {
+  const Dims own = shape_of(*input.array).first(input.array->ndim - input.core_rank);
+  const auto fit = [](std::int64_t x, std::int64_t y) { return x == y || x == 1 || y == 1; };
+  if (!std::equal(own.rbegin(), own.rbegin() + std::min(own.size(), rank_), extents_.rbegin(),
+                  fit)) {
+    reject(input.name, " has shape ", to_text(shape_of(*input.array)),
+           ", expected a batch that broadcasts with ", to_text(shape()));
+  }
+  for (std::size_t d = 0; d < own.size(); ++d) {
+    if (d >= rank_ || own.rbegin()[d] != 1) extents_.rbegin()[d] = own.rbegin()[d];
+  }
+  rank_ = std::max(rank_, own.size());
+}
+
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): dimensions_ is filled up to rank_
-Slabs::Slabs(std::span<const Argument> arguments, Dims batch) {
+Slabs::Slabs(std::span<const Argument> arguments, Dims batch)
+    : source_rank_(static_cast<int>(batch.size())) {
   for (int d = static_cast<int>(batch.size()) - 1; d >= 0; --d) {
     if (batch[d] == 1) continue;
     const auto continues = [&](const Argument& argument) {
       const Dimension& inner = dimensions_[rank_ - 1];
-      const shoal_array* array = argument.array;
-      return array == nullptr || array->strides[d] == array->strides[inner.source] * inner.extent;
+      return argument.array == nullptr ||
+             stride(argument, d) == stride(argument, inner.source) * inner.extent;
     };
     if (rank_ > 0 && std::all_of(arguments.begin(), arguments.end(), continues)) {
       dimensions_[rank_ - 1].extent *= batch[d];
@@ -153,6 +181,13 @@ Slabs::Slabs(std::span<const Argument> arguments, Dims batch) {
   }
 }
 
+Offset Slabs::stride(const Argument& argument, int source) const {
+  const shoal_array& array = *argument.array;
+  if (argument.written) return array.strides[source];
+  const int own = source - source_rank_ + array.ndim - argument.core_rank;
+  return own < 0 || array.shape[own] == 1 ? 0 : array.strides[own];
+}
+
 Operand Slabs::operand(const Argument& argument, Offset slab) const {
   Operand operand{};
   if (argument.array == nullptr) return operand;
@@ -163,9 +198,9 @@ Operand Slabs::operand(const Argument& argument, Offset slab) const {
   for (int d = 0; d < rank_; ++d) {
     const auto [extent, source] = dimensions_[d];
     if (d < max_batch_rank) {
-      operand.batch_strides[d] = array.strides[source];
+      operand.batch_strides[d] = stride(argument, source);
     } else {
-      offset += slab % extent * array.strides[source];
+      offset += slab % extent * stride(argument, source);
       slab /= extent;
     }
   }

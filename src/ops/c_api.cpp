@@ -37,14 +37,22 @@ const char* shoal_last_error() { return last_error.data(); }
 
 const char* shoal_version() { return SHOAL_VERSION; }
 
-shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device device,
-                           shoal_layout layout, int64_t count, int64_t rows, int64_t columns) {
+shoal_array shoal_packed(const void* data, shoal_dtype dtype, shoal_device device,
+                         shoal_layout layout, int32_t ndim, const int64_t* shape) {
   shoal_array array{};
   array.ndim = -1;  // if the arguments are bad, whatever takes the array rejects it
   guarded([&] {
-    array = shoal::detail::packed(data, dtype, device, shoal::Dims{count, rows, columns}, layout);
+    if (ndim < 0) shoal::reject("ndim is ", ndim, ", expected from 0 to ", SHOAL_MAX_DIMS);
+    if (ndim > 0) shoal::ops::required(shape, "shape");
+    array = shoal::detail::packed(data, dtype, device, {shape, shape + ndim}, layout);
   });
   return array;
+}
+
+shoal_array shoal_matrices(const void* data, shoal_dtype dtype, shoal_device device,
+                           shoal_layout layout, int64_t count, int64_t rows, int64_t columns) {
+  const std::array shape{count, rows, columns};
+  return shoal_packed(data, dtype, device, layout, shape.size(), shape.data());
 }
 
 shoal_result shoal_check_device(shoal_device device) {
@@ -80,5 +88,6 @@ shoal_result shoal_memcpy(shoal_device device, void* to, const void* from, size_
 }
 
 shoal_result shoal_synchronize(shoal_device device, shoal_stream stream) {
+  if (stream == SHOAL_PREPARE_ONLY) return shoal_check_device(device);  // nothing is queued on it
   return guarded([&] { shoal::synchronize(device, stream); });
 }

@@ -1,6 +1,7 @@
 // What the C functions share.
 #pragma once
 
+#include "base/array.hpp"
 #include "base/error.hpp"
 
 namespace shoal::ops {
@@ -22,6 +23,23 @@ template <class T>
 T& required(T* pointer, const char* name) {
   if (pointer == nullptr) reject(name, " is null, expected a valid pointer");
   return *pointer;
+}
+
+/// Gives the call to `run`, with what every C function passes in a form of its own: a stream that
+/// may be SHOAL_PREPARE_ONLY, and a status that is null or has an entry for each item of the batch.
+/// `batch_of_call` checks the inputs, and returns a Broadcast.
+template <class Call, class BatchOfCall>
+void submit(void (*run)(const Call&), Call call, Stream stream, int32_t* status,
+            BatchOfCall batch_of_call) {
+  call.prepare_only = stream == SHOAL_PREPARE_ONLY;
+  call.stream = call.prepare_only ? nullptr : stream;
+  shoal_array codes;
+  if (status != nullptr) {
+    const auto batch = batch_of_call(call);
+    codes = detail::packed(status, SHOAL_INT32, call.a->device, batch.shape(), SHOAL_ROW_MAJOR);
+    call.status = &codes;
+  }
+  run(call);
 }
 
 }  // namespace shoal::ops

@@ -1,6 +1,4 @@
 // The SVD's C functions.
-#include <optional>
-
 #include "ops/arguments.hpp"
 #include "ops/c_api.hpp"
 #include "shoal/svd.hpp"
@@ -16,16 +14,12 @@ using shoal::detail::SvdCall;
 using shoal::ops::guarded;
 using shoal::ops::required;
 
-/// Runs the call with a status for each matrix stored at `status`, unless that is null.
-void run(SvdCall call, int32_t* status) {
-  std::optional<shoal_array> codes;
-  if (status != nullptr) {
-    shoal::ops::check_descriptor({"a", call.a, 2, false});
-    const shoal::Dims batch = shoal::batch_of(*call.a);
-    call.status =
-        &codes.emplace(packed(status, SHOAL_INT32, call.a->device, batch, SHOAL_ROW_MAJOR));
-  }
-  shoal::detail::svd(call);
+void run(const SvdCall& call, shoal_stream stream, int32_t* status) {
+  shoal::ops::submit(shoal::detail::svd, call, stream, status, [](const SvdCall& asked) {
+    const shoal::ops::Argument a{"a", asked.a, 2, false};
+    shoal::ops::check_descriptor(a);
+    return shoal::ops::Broadcast({&a, 1});
+  });
 }
 
 void prepare(const shoal_svd_requirements& wanted) {
@@ -66,20 +60,14 @@ shoal_result shoal_svd(shoal_stream stream, const shoal_array* a, const shoal_ar
                        const shoal_array* s, const shoal_array* vh, int32_t max_sweeps, double tol,
                        int32_t* status) {
   return guarded([&] {
-    run({.a = a,
-         .u = &required(u, "u"),
-         .s = s,
-         .v = vh,
-         .max_sweeps = max_sweeps,
-         .tol = tol,
-         .stream = stream},
-        status);
+    run({.a = a, .u = &required(u, "u"), .s = s, .v = vh, .max_sweeps = max_sweeps, .tol = tol},
+        stream, status);
   });
 }
 
 shoal_result shoal_svdvals(shoal_stream stream, const shoal_array* a, const shoal_array* s,
                            int32_t* status) {
-  return guarded([&] { run({.a = a, .s = s, .stream = stream}, status); });
+  return guarded([&] { run({.a = a, .s = s}, stream, status); });
 }
 
 shoal_result shoal_svd_create(shoal_svd_operator* op, const shoal_svd_requirements* requirements) {
@@ -102,9 +90,8 @@ shoal_result shoal_svd_submit(shoal_svd_operator op, shoal_stream stream, const 
          .v = v,
          .v_is_adjoint = false,
          .max_sweeps = max_sweeps,
-         .tol = tol,
-         .stream = stream},
-        status);
+         .tol = tol},
+        stream, status);
   });
 }
 

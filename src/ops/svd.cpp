@@ -14,11 +14,10 @@ namespace {
 
 using detail::SvdCall;
 using ops::Argument;
+using ops::check_output;
+using ops::transpose_if;
 
-Operand transpose_if(bool condition, Operand operand) {
-  if (condition) std::swap(operand.row_stride, operand.column_stride);
-  return operand;
-}
+ops::SvdNames own_names(const SvdCall& call) { return {"u", "s", call.v_is_adjoint ? "vh" : "v"}; }
 
 void check_options(const SvdCall& call) {
   if (call.max_sweeps < 0) {
@@ -29,22 +28,11 @@ void check_options(const SvdCall& call) {
   }
 }
 
-void check_output(const Argument& output, shoal_dtype dtype, Dims batch,
-                  std::initializer_list<Dims> cores) {
-  ops::check_descriptor(output);
-  ops::check_dtype(output, dtype);
-  ops::check_shape(output, batch, cores);
-}
-
-}  // namespace
-
-void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
+void run(const SvdCall& call, const ops::SvdNames& names, const ops::SvdBackEnd& back_end) {
   const bool vectors = call.u != nullptr || call.v != nullptr;
   const std::array arguments{
-      Argument{"a", call.a, 2, false},
-      Argument{"u", call.u, 2, true},
-      Argument{"s", call.s, 1, true},
-      Argument{call.v_is_adjoint ? "vh" : "v", call.v, 2, true},
+      Argument{"a", call.a, 2, false},          Argument{names.u, call.u, 2, true},
+      Argument{names.s, call.s, 1, true},       Argument{names.v, call.v, 2, true},
       Argument{"status", call.status, 0, true},
   };
   const auto& [a, u, s, v, status] = arguments;
@@ -98,8 +86,14 @@ void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
   }
 }
 
-void detail::svd(const SvdCall& call) {
-  ops::svd(call, [&call](const SvdProblem& problem) {
+}  // namespace
+
+void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
+  run(call, own_names(call), back_end);
+}
+
+void ops::svd(const SvdCall& call, const SvdNames& names) {
+  run(call, names, [&call](const SvdProblem& problem) {
     const Device device = call.a->device;
     if (device.kind == SHOAL_CUDA) {
       cuda::svd(problem, call.a->dtype, {device.index, call.stream, call.prepare_only});
@@ -108,5 +102,7 @@ void detail::svd(const SvdCall& call) {
     }
   });
 }
+
+void detail::svd(const SvdCall& call) { ops::svd(call, own_names(call)); }
 
 }  // namespace shoal

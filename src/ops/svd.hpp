@@ -13,4 +13,14 @@ using SvdBackEnd = std::function<void(const SvdProblem&)>;
 /// that forces a route.
 void svd(const detail::SvdCall& call, const SvdBackEnd& back_end);
 
+/// What messages call the outputs.
+struct SvdNames {
+  const char* u;
+  const char* s;
+  const char* v;
+};
+
+/// As detail::svd, for an interface that has other names for them.
+void svd(const detail::SvdCall& call, const SvdNames& names);
+
 }  // namespace shoal::ops

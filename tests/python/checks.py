@@ -11,6 +11,24 @@ def adjoint(a):
     return a.conj().swapaxes(-1, -2)
 
 
+def positive_definite(shape, dtype="float64", seed=0):
+    g = normal(shape, dtype, seed)
+    return g @ adjoint(g) + np.eye(shape[-1], dtype=dtype)
+
+
+def norm(x):
+    return np.sqrt((abs(x) ** 2).sum(axis=(-1, -2)))
+
+
+def assert_solves(a, x, b):
+    """a @ x = b, to the promised backward error."""
+    bound = (32 + 2 * a.shape[-1]) * float(np.finfo(x.dtype).eps)
+    if np.ndim(b) == 1:
+        x, b = x[..., None], np.asarray(b)[:, None]
+    a, x = a.astype(np.clongdouble), x.astype(np.clongdouble)
+    assert np.all(norm(a @ x - b) <= bound * norm(a) * norm(x))
+
+
 def assert_is_svd(a, u, s, vh):
     """The promised bounds, in extended precision."""
     limits = np.finfo(s.dtype)
@@ -19,10 +37,6 @@ def assert_is_svd(a, u, s, vh):
     assert np.all(s >= 0)
     assert np.all(s[..., :-1] >= s[..., 1:])
     a, u, vh = (x.astype(np.clongdouble) for x in (a, u, vh))
-
-    def norm(x):
-        return np.sqrt((abs(x) ** 2).sum(axis=(-1, -2)))
-
     residual = norm(u[..., :k] * s[..., None, :] @ vh[..., :k, :] - a)
     assert np.all(residual <= bound * norm(a) + k * np.longdouble(limits.smallest_subnormal))
     for q in (u, adjoint(vh)):

@@ -127,7 +127,7 @@ def test_bad_arguments(a, options, error, message):
 
 def test_an_overlapping_output_is_rejected_before_anything_is_written():
     a, u, s = np.eye(2), np.zeros((2, 2)), np.zeros(2)
-    with pytest.raises(ValueError, match="overlaps a"):
+    with pytest.raises(ValueError, match=r"out\[2\] overlaps a"):
         shoal.svd(a, out=(u, s, a))
     assert not u.any()
     assert not s.any()
