@@ -63,28 +63,20 @@ Determinant reference_determinant(const SquareTask& task, const Matrices<T>& a, 
   return exact;
 }
 
-/// The relative error of a result over its sensitivity, beyond the rounding of the output. A part
-/// that is too large for the type must be the infinity of its sign.
+/// The relative error of a result over its sensitivity, beyond the rounding of the output.
 template <class T>
 long double determinant_error(const SquareData<T>& data, std::int64_t item,
                               const Determinant& exact) {
   using Limits = std::numeric_limits<RealType<T>>;
-  const std::complex<long double> got = data.x(item, 0, 0);
   if (data.log.count > 0) {
+    const std::complex<long double> sign = data.x(item, 0, 0);
     const long double gap =
         std::abs(data.log(item, 0, 0) - exact.log) - 2 * Limits::epsilon() * std::abs(exact.log);
-    return (std::max(gap, 0.0L) + std::abs(got - exact.sign)) / exact.sensitivity;
+    return (std::max(gap, 0.0L) + std::abs(sign - exact.sign)) / exact.sensitivity;
   }
   constexpr long double far_out_of_range = 2000;
   const long double size = std::exp(std::clamp(exact.log, -far_out_of_range, far_out_of_range));
-  const auto gap = [&](long double part, long double direction) {
-    const long double wanted = direction * size;
-    return std::max(std::isinf(part) ? Limits::max() - (part > 0 ? wanted : -wanted)
-                                     : std::abs(part - wanted) - Limits::denorm_min(),
-                    0.0L);
-  };
-  return std::hypot(gap(got.real(), exact.sign.real()), gap(got.imag(), exact.sign.imag())) / size /
-         exact.sensitivity;
+  return output_gap(data.x(item, 0, 0), exact.sign * size) / size / exact.sensitivity;
 }
 
 }  // namespace shoal::support

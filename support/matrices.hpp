@@ -31,6 +31,14 @@ struct Matrices {
   }
   View<T> view() { return view(entries.data(), host); }
 
+  /// Calls visit(entry, i, j) on each entry of one matrix.
+  template <class Visit>
+  void each(std::int64_t item, Visit visit) {
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < columns; ++j) visit((*this)(item, i, j), i, j);
+    }
+  }
+
   [[nodiscard]] Matrices in_layout(shoal_layout order) const {
     if (order == layout) return *this;
     Matrices copy(count, rows, columns, order);

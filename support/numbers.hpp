@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <shoal/view.hpp>
 
 namespace shoal::support {
@@ -36,6 +37,25 @@ T times_power(T x, int exponent) {
   } else {
     return std::ldexp(x, exponent);
   }
+}
+
+/// The larger of two errors, where NaN counts as infinity.
+inline long double worse(long double x, long double y) {
+  return std::isnan(x) || std::isnan(y) ? std::numeric_limits<long double>::infinity()
+                                        : std::max(x, y);
+}
+
+/// How far an output is from a wider number, beyond the spacing of denormals. An infinite part
+/// stands for any that is too large for the type and has its sign.
+template <class T>
+long double output_gap(T output, std::complex<long double> exact) {
+  using Limits = std::numeric_limits<RealType<T>>;
+  const auto gap = [](long double part, long double wanted) {
+    return worse(std::isinf(part) ? Limits::max() - (part > 0 ? wanted : -wanted)
+                                  : std::abs(part - wanted) - Limits::denorm_min(),
+                 0);
+  };
+  return std::max(gap(std::real(output), exact.real()), gap(std::imag(output), exact.imag()));
 }
 
 }  // namespace shoal::support

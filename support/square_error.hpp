@@ -19,6 +19,12 @@ class SystemMatrix {
 
   [[nodiscard]] Vector times(Vector v) const { return product(std::move(v), false); }
 
+  [[nodiscard]] Vector column(int j) const {
+    Vector unit(a_.rows);
+    unit[j] = 1;
+    return times(std::move(unit));
+  }
+
   /// The norms of the rows; of a product of factors, as they would be if nothing cancelled.
   [[nodiscard]] std::vector<long double> row_norms() const {
     std::vector<long double> norms;
@@ -80,12 +86,6 @@ class SystemMatrix {
   std::int64_t item_;
 };
 
-/// The larger of two errors, where NaN counts as infinity.
-inline long double worse(long double x, long double y) {
-  return std::isnan(x) || std::isnan(y) ? std::numeric_limits<long double>::infinity()
-                                        : std::max(x, y);
-}
-
 /// |b - A x| / (|A| |x|) in Frobenius norms, as it is and with each row scaled to norm 1, whichever
 /// is larger. Each column of a solution is measured alone, and an inverse as a whole.
 template <class T>
@@ -143,9 +143,7 @@ long double factor_error(const SquareTask& task, const SquareData<T>& data, std:
   const auto diagonal = [&](int i) -> long double { return std::real(data.a(item, i, i)); };
   long double worst = 0;
   for (int j = n - 1; j >= 0; j -= column_step) {
-    typename SystemMatrix<T>::Vector unit(n);
-    unit[j] = 1;
-    const auto column = matrix.times(unit);
+    const auto column = matrix.column(j);
     for (int i = 0; i < n; ++i) {
       const Widened<T, long double> entry = entry_as_read(task, data.a, item, i, j);
       const long double row = norms[i] + denormal_slack;

@@ -51,6 +51,13 @@ int geqrf(int n, T* a, T* tau) {
       LAPACK_COL_MAJOR, n, n, a, n, tau);
 }
 
+/// Solves by QR.
+template <class T>
+int gels(int n, int sides, T* a, T* b) {
+  return for_type<T>(LAPACKE_sgels, LAPACKE_dgels, LAPACKE_cgels, LAPACKE_zgels)(
+      LAPACK_COL_MAJOR, 'N', n, n, sides, a, n, b, n);
+}
+
 template <class T>
 int trcon(int n, const T* upper, RealType<T>* reciprocal) {
   return for_type<T>(LAPACKE_strcon, LAPACKE_dtrcon, LAPACKE_ctrcon, LAPACKE_ztrcon)(
