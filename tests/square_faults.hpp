@@ -37,9 +37,9 @@ std::vector<Fault<T>> indefinite_faults(int n) {
   if (n < 2) return faults;
   faults.push_back(rewriting<T>("ones", status, [](T, int, int) { return T{1}; }));
   // The second overflows in the factor, which is no fault of the entries.
-  for (const T corner : {T{2}, T{std::numeric_limits<RealType<T>>::max()}}) {
+  for (const auto corner : {RealType<T>{2}, std::numeric_limits<RealType<T>>::max()}) {
     faults.push_back(rewriting<T>("large corners", status, [=](T x, int i, int j) {
-      return std::abs(i - j) == n - 1 ? corner : x;
+      return std::abs(i - j) == n - 1 ? T{corner} : x;
     }));
   }
   return faults;
