@@ -12,5 +12,5 @@ if(TARGET CUDA::cusolver)
   target_link_libraries(shoal_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
 endif()
 
-add_executable(shoal_tune tune.cpp)
-target_link_libraries(shoal_tune PRIVATE shoal_static shoal_support)
+add_executable(shoal_tune square_tune.cpp svd_tune.cpp tune.cpp)
+target_link_libraries(shoal_tune PRIVATE shoal_static shoal_support shoal_lapack)

@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 
 add_executable(shoal_tests
   arguments_test.cpp c_api_test.cpp disk_cache_test.cpp overlap_test.cpp svd_plan_test.cpp
-  svd_routes_test.cpp svd_test.cpp emulator/emulator.cpp)
+  svd_routes_test.cpp svd_test.cpp emulator/emulator.cpp
+  c_square_test.cpp square_arguments_test.cpp square_routes_test.cpp square_test.cpp)
 target_link_libraries(shoal_tests PRIVATE shoal_static shoal_support shoal_lapack GTest::gtest_main)
 target_compile_options(shoal_tests PRIVATE -O1)
 

@@ -3,7 +3,7 @@
 #include "cuda/nvrtc.hpp"
 #include "cuda/svd.hpp"
 #include "tests/devices.hpp"
-#include "tests/emulator/emulator.hpp"
+#include "tests/emulator/emulated_kernel.hpp"
 #include "tests/svd_checks.hpp"
 
 namespace shoal::test {
@@ -82,16 +82,7 @@ using Kernels = testing::Types<
 
 template <SvdPlan Plan>
 void emulate(const SvdProblem& problem) {
-  const cuda::Allocator used = cuda::SvdMemory(Plan, problem.rows).used;
-  const Offset blocks = (problem.batch.count + Plan.matrices() - 1) / Plan.matrices();
-  constexpr char not_a_number = -1;
-  std::vector<char> workspace_memory(blocks * used.workspace_bytes, not_a_number);
-  for (unsigned block = 0; block < blocks; ++block) {
-    std::vector<char> shared_memory(used.shared_bytes, not_a_number);
-    emulate_block(block, Plan.route.threads, [&] {
-      cuda::SvdBlock<Plan>(problem, 0, {shared_memory.data(), workspace_memory.data()}).run();
-    });
-  }
+  emulate_kernel<cuda::SvdBlock<Plan>>(Plan, cuda::SvdMemory(Plan, problem.rows).used, problem);
 }
 
 template <class K>

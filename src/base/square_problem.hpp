@@ -35,6 +35,24 @@ struct SquareProblem {
     return form.takes_sides() && a.batch_strides[dimension] == 0 &&
            pivots.batch_strides[dimension] == 0;
   }
+
+  /// The longest such dimension, or else 0.
+  [[nodiscard]] SHOAL_FN int longest_sharing() const {
+    int longest = 0;
+    for (int d = 1; d < batch.rank; ++d) {
+      if (shares_matrix_along(d) &&
+          (!shares_matrix_along(longest) || batch.extents[d] > batch.extents[longest])) {
+        longest = d;
+      }
+    }
+    return longest;
+  }
+
+  /// Whether to spread the right-hand sides over the machine, since the batch cannot fill it.
+  [[nodiscard]] SHOAL_FN bool has_more_sides_than_items(Offset side_by_side) const {
+    return form.takes_sides() && sides > 64 && batch.count < side_by_side &&
+           batch.count < sides && batch.rank < max_batch_rank;
+  }
 };
 
 }  // namespace shoal

@@ -14,10 +14,27 @@ SHOAL_FN Strided<T> matrix_of(const Batch& batch, const Operand& operand, Offset
           operand.row_stride, operand.column_stride};
 }
 
+/// For a number that other threads may be raising too.
+SHOAL_FN void raise_to(int* number, int least) {
+#ifdef __CUDA_ARCH__
+  atomicMax(number, least);
+#else
+  int seen = 0;
+  while (seen < least && !__atomic_compare_exchange_n(number, &seen, least, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
 SHOAL_FN void report(const SquareProblem& problem, Offset item, Offset pass, int status) {
-  if (problem.status.data == nullptr || (problem.reports_failures_only && status == 0)) return;
-  *matrix_of<int>(problem.batch, problem.status, item, pass * problem.passes.status_step).data =
-      status;
+  if (problem.status.data == nullptr) return;
+  int* const code =
+      matrix_of<int>(problem.batch, problem.status, item, pass * problem.passes.status_step).data;
+  if (!problem.reports_failures_only) {
+    *code = status;
+  } else if (status != 0) {
+    raise_to(code, status);
+  }
 }
 
 /// Writes all of the item's outputs and its status. `form` is the problem's, which a kernel may

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "cpu/tuning.hpp"
+#include "cpu/vendor.hpp"
+
 namespace shoal::cpu {
 namespace {
 
@@ -10,18 +13,23 @@ namespace {
 SquareProblem with_sharing_innermost(SquareProblem problem) {
   constexpr Offset shortest_run = 64;
   Batch& batch = problem.batch;
-  int best = 0;
-  Offset longest = shortest_run;
-  for (int d = 0; d < batch.rank; ++d) {
-    if (problem.shares_matrix_along(d) && batch.extents[d] > longest) {
-      best = d;
-      longest = batch.extents[d];
-    }
-  }
+  const int best = problem.longest_sharing();
+  if (batch.extents[best] < shortest_run) return problem;
   std::swap(batch.extents[0], batch.extents[best]);
   for (Operand* operand : {&problem.a, &problem.b, &problem.x, &problem.pivots, &problem.status})
     std::swap(operand->batch_strides[0], operand->batch_strides[best]);
   return problem;
+}
+
+bool suits_lanes(const SquareProblem& problem, shoal_dtype dtype) {
+  const int n = problem.n;
+  if (n <= tuning::reproducible_size) return n > 0;
+  const int shared = problem.longest_sharing();
+  const Offset matrices =
+      problem.batch.count / (problem.shares_matrix_along(shared) ? problem.batch.extents[shared] : 1);
+  if (n <= tuning::square_lanes_size(problem.form.hermitian != 0, dtype) && matrices >= tuning::fewest_for_square_pack)
+    return true;
+  return n <= tuning::square_lanes_size_without_lapack && !has_lapack();
 }
 
 }  // namespace
@@ -34,7 +42,13 @@ void square_in_lanes(const SquareProblem& problem, shoal_dtype dtype, Isa isa) {
 }
 
 void square(const SquareProblem& problem, shoal_dtype dtype, Isa isa) {
-  square_in_lanes(problem, dtype, isa);
+  if (!suits_lanes(problem, dtype)) return square_by_vendor(problem, dtype);
+  const auto run_all = [&](const SquareProblem& whole) { square_in_lanes(whole, dtype, isa); };
+  if (problem.has_more_sides_than_items(tuning::lanes_to_fill * thread_limit())) {
+    with_sides_as_items(problem, dtype, run_all);
+  } else {
+    run_all(problem);
+  }
 }
 
 }  // namespace shoal::cpu

@@ -57,7 +57,7 @@ class SquareRun {
       const Group<Real> leader(problem_.batch, first, last);
       move_matrix<true>(leader, problem_.a, a_.entries);
       if (form_.takes_pivots()) leader.template move_integers<true>(problem_.pivots, a_.pivots, a_.n);
-      const Verdict<Value> verdict = factor(a_, form_);
+      const Verdict<Value> verdict = factor();
       const Offset end = end_of_sharing(first, last);
       do {
         const Group<Real> group(problem_.batch, first, last);
@@ -73,6 +73,14 @@ class SquareRun {
   }
 
  private:
+  Verdict<Value> factor() const {
+    if (form_.op == SquareOp::substitute) return adopt_factors(a_, form_);
+    if (form_.hermitian != 0) return factor_cholesky(a_);
+    if (goal_of(form_) == LuGoal::solve) return factor_lu<LuGoal::solve>(a_);
+    if (goal_of(form_) == LuGoal::determinant) return factor_lu<LuGoal::determinant>(a_);
+    return factor_lu<LuGoal::plain_factors>(a_);
+  }
+
   /// The end of the items that have the same matrix as `first`.
   Offset end_of_sharing(Offset first, Offset last) const {
     if (!form_.takes_sides() || !problem_.shares_matrix_along(0)) return first;
@@ -160,7 +168,7 @@ class SquareRun {
 
   MaskOf<Real> solve(const Group<Real>& group) const {
     MaskOf<Real> trusted(true);
-    for_chunks<Square::panel>(0, problem_.sides, [&](int side, auto width) {
+    for_chunks<solo_panel<Extent>>(0, problem_.sides, [&](int side, auto width) {
       const auto from_side = [&](Operand operand) {
         operand.data = static_cast<EntryOf<Value>*>(operand.data) + side * operand.column_stride;
         return operand;

@@ -21,5 +21,11 @@ inline constexpr int fewest_for_pack = 3;
 
 /// LU, Cholesky and solves use two registers a pack up to this size.
 inline constexpr int square_double_pack_size = 10;
+constexpr int square_lanes_size(bool, int) { return 64; }
+inline constexpr int fewest_for_square_pack = 8;
+/// A group of matrices of this size takes 64 MiB.
+inline constexpr int square_lanes_size_without_lapack = 512;
+/// A thread wants this many items, or else right-hand sides become items.
+inline constexpr int lanes_to_fill = 64;
 
 }  // namespace shoal::cpu::tuning

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/embedded.hpp"
+#include "cuda/kernels/intrinsics.hpp"
 #include "cuda/nvrtc.hpp"
 
 namespace shoal::cuda {
@@ -86,6 +87,19 @@ void run(const Queue& queue, const KernelId& id, const BlockShape& block, const 
     std::array<void*, 3> arguments{const_cast<void*>(problem), &first, &workspace_data};
     launch(queue, function, std::min(most_blocks, blocks_for(count - first)), arguments);
   }
+}
+
+int resident_blocks(const GpuInfo& gpu, int threads, Offset registers, Offset shared_bytes) {
+  constexpr int registers_per_scheduler = 16384;
+  constexpr int schedulers = 4;
+  constexpr int reserved_shared_bytes = 1024;  // for each block
+  const Offset per_warp = (registers + 7) / 8 * 8 * warp_size;
+  const Offset warps =
+      std::min<Offset>(schedulers * (registers_per_scheduler / per_warp), 32);
+  const Offset by_shared =
+      gpu.shared_bytes_per_multiprocessor / (shared_bytes + reserved_shared_bytes);
+  return static_cast<int>(
+      std::clamp<Offset>(std::min(warps * warp_size / threads, by_shared), 1, 16));
 }
 
 Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes,

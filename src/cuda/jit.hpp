@@ -51,6 +51,10 @@ struct BlockShape {
 void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
          Offset count);
 
+/// How many blocks fit on a multiprocessor without spilling, up to the 32 warps and 16
+/// blocks that every GPU has room for.
+int resident_blocks(const GpuInfo& gpu, int threads, Offset registers, Offset shared_bytes);
+
 /// The layout class of an operand with the given matrix shape. If not `may_be_dense`, it is a class
 /// that takes any strides.
 Layout classify(const Batch& batch, const Operand& operand, int rows, int columns, int item_bytes,

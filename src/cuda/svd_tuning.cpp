@@ -61,10 +61,6 @@ constexpr Rule rules[] = {
 };
 // clang-format on
 
-constexpr int registers_per_scheduler = 16384;
-constexpr int schedulers = 4;
-constexpr int reserved_shared_bytes = 1024;  // for each block
-
 bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype) {
   const int n = problem.columns;
   return (rule.types >> dtype & 1U) != 0 && rule.least_columns <= n && n <= rule.most_columns &&
@@ -145,13 +141,8 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
 
   // Ask for as many blocks as fit without spilling.
   const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? (choice.qr_first ? 56 : 40) : 64;
-  const Offset per_warp = (tile_registers(problem, dtype, choice) + spare + 7) / 8 * 8 * warp_size;
-  const Offset warps = schedulers * std::min<Offset>(registers_per_scheduler / per_warp, 8);
-  const Offset by_shared =
-      gpu.shared_bytes_per_multiprocessor /
-      (SvdMemory(plan, problem.rows).used.shared_bytes + reserved_shared_bytes);
-  plan.route.min_blocks =
-      static_cast<int>(std::clamp<Offset>(std::min(warps * warp_size / threads, by_shared), 1, 16));
+  plan.route.min_blocks = resident_blocks(gpu, threads, tile_registers(problem, dtype, choice) + spare,
+                                          SvdMemory(plan, problem.rows).used.shared_bytes);
   return plan;
 }
 

@@ -26,13 +26,6 @@ SHOAL_FN void share_entries(Team& team, int first, int rows, int columns, Body b
   }
 }
 
-template <class T>
-SHOAL_FN void swap_values(T& x, T& y) {
-  const T old = x;
-  x = y;
-  y = old;
-}
-
 enum class Pivoting {
   none,     // for a Hermitian matrix, whose pivots must be positive
   partial,  // LAPACK's

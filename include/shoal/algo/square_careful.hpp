@@ -1,6 +1,6 @@
 // Every operation on a square matrix, for the input that the quick methods cannot be trusted with.
-// It scales by matching.hpp, pivots completely, and substitutes in numbers that cannot overflow. It
-// also decides the status of whatever fails.
+// It scales by matching.hpp, pivots completely, and substitutes and refines in numbers that cannot
+// overflow. It also decides the status of whatever fails; invalid entries come first.
 #pragma once
 
 #include "shoal/algo/lu_careful.hpp"
@@ -21,11 +21,23 @@ struct SquareItem {
 
 /// The size of the vectors that a CarefulSquare needs beside its matrix.
 SHOAL_FN constexpr long long careful_vector_bytes(int n, int value_bytes) {
-  return n * (2LL * value_bytes + 6 * 4);
+  return n * (4LL * value_bytes + 6 * 4);
 }
 
-/// Every thread of the team makes the same calls. It keeps the factors of its last matrix, for
-/// items that share one.
+/// The memory of a CarefulSquare of fixed size.
+template <class Value, int N>
+struct CarefulStorage {
+  Value matrix[N * N];
+  Value vectors[careful_vector_bytes(N, sizeof(Value)) / sizeof(Value) + 1];
+};
+
+/// Whose factors a CarefulSquare's memory holds, for items that share a matrix.
+struct CarefulMemo {
+  const void* matrix = nullptr;
+  Status status = Status::ok;
+};
+
+/// Every thread of the team makes the same calls.
 template <class Value, class Team>
 class CarefulSquare {
   using Real = RealOf<Value>;
@@ -33,20 +45,23 @@ class CarefulSquare {
 
  public:
   /// The team shares `matrix`, of n x n values, and `vectors`, aligned as a value.
-  SHOAL_FN CarefulSquare(Team& team, int n, void* matrix, void* vectors)
+  SHOAL_FN CarefulSquare(Team& team, int n, void* matrix, void* vectors, CarefulMemo memo = {})
       : team_(team),
         n_(n),
         lu_{static_cast<Value*>(matrix), n, 1},
-        side_(static_cast<Extended<Value>*>(vectors)) {}
+        side_(static_cast<Extended<Value>*>(vectors)),
+        memo_(memo) {}
+
+  SHOAL_FN CarefulMemo memo() const { return memo_; }
 
   /// Fills the item's outputs, with NaN if it fails.
   SHOAL_FN Status run(const SquareForm& form, const Item& item) {
     team_.sync();
-    if (form.op != SquareOp::solve || item.a.data != factored_) status_ = factor(form, item);
-    factored_ = item.a.data;
+    if (form.op != SquareOp::solve || item.a.data != memo_.matrix)
+      memo_ = {item.a.data, factor(form, item)};
     team_.sync();
-    Status status = status_;
-    if (status == Status::ok && form.takes_sides() &&
+    Status status = memo_.status;
+    if (form.takes_sides() &&
         !is_finite(item.sides, [&](int i, int j) { return item.b(i, j); })) {
       status = Status::invalid_entries;
     }
@@ -70,7 +85,7 @@ class CarefulSquare {
  private:
   // Entry (i, j) of L U is A(rows[i], columns[j]), over 2 to the exponents of that row and column.
   SHOAL_FN int* integers(int which) const {
-    return reinterpret_cast<int*>(side_ + n_) + which * n_;
+    return reinterpret_cast<int*>(side_ + 2 * n_) + which * n_;
   }
   SHOAL_FN int* row_exponents() const { return integers(0); }
   SHOAL_FN int* column_exponents() const { return integers(1); }
@@ -129,14 +144,15 @@ class CarefulSquare {
     if (form.op != SquareOp::solve && form.op != SquareOp::inv) return Status::ok;
     // The largest entries are between 1 and 2.
     const Real least = Real(1.5) * LimitsOf<Value>::epsilon * static_cast<Real>(n_);
-    return on_diagonal([&](int k) { return magnitude(lu_(k, k)) < least; }) ? Status::singular
+    return for_any([&](int k) { return magnitude(lu_(k, k)) < least; }) ? Status::singular
                                                                             : Status::ok;
   }
 
+  /// Shares out test(k) for each k below n, and syncs.
   template <class Test>
-  SHOAL_FN bool on_diagonal(Test test) {
+  SHOAL_FN bool for_any(Test test) {
     bool found = false;
-    share(team_, n_, [&](int k) { found = found || test(k); });
+    share(team_, n_, [&](int k) { found = test(k) || found; });
     return team_.any(found);
   }
 
@@ -146,13 +162,13 @@ class CarefulSquare {
       row_exponents()[i] = column_exponents()[i] = 0;
     });
     if (form.swaps != Swaps::none) {
-      if (on_diagonal([&](int k) { return item.pivots(0, k) < k || item.pivots(0, k) >= n_; }))
+      if (for_any([&](int k) { return item.pivots(0, k) < k || item.pivots(0, k) >= n_; }))
         return Status::invalid_entries;
       int* const order = form.swaps == Swaps::before ? rows() : columns();
       if (team_.rank() == 0)
         repeat(n_, [&](int k) { swap_values(order[k], order[item.pivots(0, k)]); });
     }
-    return form.divides() && on_diagonal([&](int k) { return magnitude(item.a(k, k)) == 0; })
+    return form.divides() && for_any([&](int k) { return magnitude(item.a(k, k)) == 0; })
                ? Status::singular
                : Status::ok;
   }
@@ -192,16 +208,51 @@ class CarefulSquare {
     return times_power(i == j ? Value(root) : lu_(i, j) * root, half + row_exponents()[i]);
   }
 
-  /// Finds column `side` of x.
+  /// Finds column `side` of x. Refining it until each equation holds to its own rounding error makes
+  /// it independent of the scaling (Skeel, "Iterative refinement implies numerical stability for
+  /// Gaussian elimination", 1980).
   SHOAL_FN void solve(const SquareForm& form, const Item& item, int side) {
+    constexpr int most_rounds = 8;
+    Extended<Value>* const x = side_ + n_;
+    const Extended<Value> zero = extended(Value(0));
+    team_.sync();
+    share(team_, n_, [&](int i) { x[i] = zero; });
+    SHOAL_ROLLED
+    for (int round = 0; round < (form.op == SquareOp::substitute ? 1 : most_rounds); ++round) {
+      const bool unsettled = for_any([&](int i) {
+        const int row = rows()[i];
+        Extended<Value> rest =
+            extended(form.op == SquareOp::inv ? Value(row == side ? 1 : 0) : item.b(row, side));
+        Real largest_term = rest.exponent;
+        repeat(round == 0 ? 0 : n_, [&](int j) {
+          const Extended<Value> a = extended(item.a(row, j));
+          largest_term = max(largest_term, a.exponent + x[j].exponent);
+          rest = minus_product(rest, a, x[j]);
+        });
+        // What is only rounding error would drown the smaller equations.
+        const bool settled =
+            magnitude(rest.mantissa) * Exponents<Real>::power(rest.exponent - largest_term) <=
+            LimitsOf<Value>::epsilon * static_cast<Real>(4 + n_ / 2);
+        rest.exponent -= static_cast<Real>(row_exponents()[row]);
+        side_[i] = settled ? zero : rest;
+        return !settled;
+      });
+      if (!unsettled) break;
+      substitute(form, item);
+      share(team_, n_, [&](int i) {
+        const int j = columns()[i];
+        x[j] = minus_product(x[j], side_[i], {Value(-1), static_cast<Real>(-column_exponents()[j])});
+      });
+      team_.sync();
+    }
+    share(team_, n_, [&](int i) { item.x(i, side) = rounded(x[i]); });
+  }
+
+  /// Solves with the triangles, in side_.
+  SHOAL_FN void substitute(const SquareForm& form, const Item& item) {
     const auto factor_at = [&](int i, int j) {
       return extended(form.op == SquareOp::substitute ? entry(form, item.a, i, j) : lu_(i, j));
     };
-    share(team_, n_, [&](int i) {
-      const int row = rows()[i];
-      const Value b = form.op == SquareOp::inv ? Value(row == side ? 1 : 0) : item.b(row, side);
-      side_[i] = extended(b, static_cast<Real>(-row_exponents()[row]));
-    });
     repeat(2, [&](int upper) {
       const Triangle use = upper != 0 ? form.upper : form.lower;
       if (use == Triangle::absent) return;
@@ -222,20 +273,13 @@ class CarefulSquare {
       });
     });
     team_.sync();
-    share(team_, n_, [&](int i) {
-      const int row = columns()[i];
-      const Extended<Value> x = side_[i];
-      item.x(row, side) = rounded(
-          Extended<Value>{x.mantissa, x.exponent - static_cast<Real>(column_exponents()[row])});
-    });
   }
 
   Team& team_;
   int n_;
   Strided<Value> lu_;
-  Extended<Value>* side_;
-  const Value* factored_ = nullptr;
-  Status status_ = Status::ok;
+  Extended<Value>* side_;  // n entries of a right-hand side, and then n of its solution
+  CarefulMemo memo_;
 };
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -68,6 +68,11 @@ enum class LuGoal {
   plain_factors,  // LAPACK's pivots, whatever their growth
 };
 
+SHOAL_FN constexpr LuGoal goal_of(const SquareForm& form) {
+  if (form.is_determinant()) return LuGoal::determinant;
+  return form.op == SquareOp::lu_factor ? LuGoal::plain_factors : LuGoal::solve;
+}
+
 /// The reciprocal of a pivot. For a determinant, a zero pivot eliminates nothing.
 template <LuGoal Goal, class Value>
 SHOAL_FN Value inverse_of_pivot(Value pivot) {
@@ -139,16 +144,6 @@ SHOAL_FN MaskOf<Real> is_safe_solution(Real b_sum, Real x_sum) {
   constexpr auto small = 1 / safe_size<Real>;
   return x_sum <= Real(LimitsOf<Real>::largest) &&
          (b_sum == Real(0) || (b_sum >= Real(small * small) && x_sum >= Real(small / 1024)));
-}
-
-/// Runs the factorisation that the form needs. Factors is a SoloSquare or a TeamSquare.
-template <class Factors>
-SHOAL_FN auto factor(Factors& a, const SquareForm& form) {
-  if (form.op == SquareOp::substitute) return adopt_factors(a, form);
-  if (form.hermitian != 0) return factor_cholesky(a);
-  if (form.is_determinant()) return factor_lu<LuGoal::determinant>(a);
-  if (form.op == SquareOp::lu_factor) return factor_lu<LuGoal::plain_factors>(a);
-  return factor_lu<LuGoal::solve>(a);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -8,13 +8,15 @@
 
 namespace shoal::inline SHOAL_ISA {
 
+/// How many rows or columns to work on at once. Unrolled loops gain nothing from more than one.
+template <class Extent>
+inline constexpr int solo_panel = is_fixed<Extent> ? 1 : 4;
+
 /// An n x n matrix, row by row, and vectors of n for its factorisation. Functions take it by value,
 /// so that their stores cannot alias its pointers.
 template <class Value, class Extent>
 struct SoloSquare {
   using Real = RealOf<Value>;
-  /// How many rows or columns to work on at once. Unrolled loops gain nothing from more than one.
-  static constexpr int panel = is_fixed<Extent> ? 1 : 4;
 
   Extent n;
   Value* entries;
@@ -114,7 +116,7 @@ SHOAL_FN void swap_rows(SoloSquare<Value, Extent> a, int k, Index pivot, int fir
     repeat(width, [&](int c) { top[k * pitch + c] = held[c]; });
   };
   if constexpr (Weighted) swap(a.row_weights, 1, Fixed<1>{});
-  for_chunks<a.panel>(first, a.n, [&](int j, auto width) { swap(a.entries + j, a.n, width); });
+  for_chunks<solo_panel<Extent>>(first, a.n, [&](int j, auto width) { swap(a.entries + j, a.n, width); });
 }
 
 /// P A = L U in place, by partial pivoting (Golub and Van Loan, Matrix Computations, 3.4), with
@@ -154,7 +156,7 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
 
     const auto l = [&](int i) -> Value& { return forms_l ? a(i, k) : a.inverses[i]; };
     for_range(k + 1, a.n, [&](int i) { l(i) = multiplier(a(i, k), pivot, inverse); });
-    for_chunks<a.panel>(k + 1, a.n, [&](int j, auto width) {
+    for_chunks<solo_panel<Extent>>(k + 1, a.n, [&](int j, auto width) {
       const auto u = generate(width, [&](int c) { return a(k, j + c); });
       for_range(k + 1, a.n, [&](int i) {
         const Value weight = -l(i);
@@ -187,7 +189,7 @@ SHOAL_STEP Verdict<Value> factor_cholesky(SoloSquare<Value, Extent> a) {
   repeat(a.n, [&](int j) {
     RealOf<Value> pivot;
     RealOf<Value> inverse_root;
-    for_chunks<a.panel>(j, a.n, [&](int i, auto count) {
+    for_chunks<solo_panel<Extent>>(j, a.n, [&](int i, auto count) {
       auto sums = generate(count, [&](int r) { return a(i + r, j); });
       for_range(a.n - j, a.n, [&](int step) {
         const int k = step - (a.n - j);
@@ -298,7 +300,7 @@ SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareFor
 }
 
 /// Gives each column j of the inverse to take(j, x), where x(i) is its entry i. `scratch` holds n
-/// times a.panel values. Returns whether the columns can be trusted.
+/// times solo_panel values. Returns whether the columns can be trusted.
 template <class Value, class Extent, class Take>
 SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, Value* scratch, Take take) {
   using Real = RealOf<Value>;
@@ -307,7 +309,7 @@ SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, Value* scratch, Tak
   apply_swaps(
       a, [sources](int i, int) -> Real& { return sources[i]; }, Fixed<1>{}, false);
   MaskOf<Value> trusted(true);
-  for_chunks<a.panel>(0, a.n, [&](int j, auto width) {
+  for_chunks<solo_panel<Extent>>(0, a.n, [&](int j, auto width) {
     const auto x = [scratch, width](int i, int c) -> Value& { return scratch[i * width + c]; };
     repeat(a.n, [&](int i) {
       repeat(width,

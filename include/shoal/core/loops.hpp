@@ -98,6 +98,13 @@ SHOAL_FN void for_range(int from, Extent count, Body body) {
   for_chunks<1>(from, count, [&](int i, auto) { body(i); });
 }
 
+template <class T>
+SHOAL_FN void swap_values(T& x, T& y) {
+  const T old = x;
+  x = y;
+  y = old;
+}
+
 /// An array that can be returned and copied.
 template <class T, int N>
 struct Array {  // NOLINT: clang-tidy 14 reports the names in the copy that it generates

@@ -23,6 +23,10 @@ SHOAL_FN T exchange(T value, int distance) {
 }
 
 SHOAL_FN void assume(bool fact) { __builtin_assume(fact); }
+
+#if __CUDA_ARCH__ >= 800
+#define SHOAL_COPIES_IN_BACKGROUND
+#endif
 #else
 unsigned thread_index();
 unsigned block_index();
@@ -35,5 +39,28 @@ float exchange(float value, int distance);
 double exchange(double value, int distance);
 void assume(bool fact);
 #endif
+
+/// Starts to copy an object from global to shared memory, or unless it is wanted, to zero it.
+template <class T>
+SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
+#ifdef SHOAL_COPIES_IN_BACKGROUND
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const int bytes = wanted ? sizeof(T) : 0;
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(address), "l"(from), "r"(bytes), "n"(sizeof(T)));
+  }
+#else
+  *to = wanted ? *from : T{};
+#endif
+}
+
+/// Waits for the copies that this thread started.
+SHOAL_FN void finish_copies() {
+#ifdef SHOAL_COPIES_IN_BACKGROUND
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
 
 }  // namespace shoal::cuda

@@ -7,6 +7,20 @@
 
 namespace shoal::cuda {
 
+template <int RealBytes, int IsComplex>
+SHOAL_FN auto value_of_kind() {
+  if constexpr (IsComplex != 0) {
+    return Complex(value_of_kind<RealBytes, 0>());
+  } else if constexpr (RealBytes == 4) {
+    return 0.0F;
+  } else {
+    return 0.0;
+  }
+}
+
+template <int RealBytes, int IsComplex>
+using ValueOfKind = decltype(value_of_kind<RealBytes, IsComplex>());
+
 enum class Place : int { registers, shared, workspace };
 
 /// Which index should vary fastest across threads: along rows, down columns, or across matrices.

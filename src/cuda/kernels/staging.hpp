@@ -94,9 +94,37 @@ class Mover {
     sync();
   }
 
+  /// As `load`, but for a stage in shared memory, and in the background until `finish_loads`.
+  /// Entries may become zeros unless wanted(i, j).
+  template <Layout L, int Columns, bool Aligned, class Value, class Bound, class Wanted>
+  SHOAL_FN void start_load(const Operand& operand, Rows<Bound> rows, Stage<Value, int> stage,
+                           Wanted wanted) const {
+    constexpr int width = Aligned && L.order == Order::rows ? L.width : 1;
+    using Entry = Walk<Layout{L.order, L.dense, width}, Matrices, Columns, Bound>;
+    if constexpr (L.dense == 0) sync();  // the last operand's offsets may still be in use
+    if (prepare<L>(operand)) sync();
+    for_batches<Entry, 16>(rows, [&](auto count, auto entry_at) {
+      repeat(count, [&](int k) {
+        const Entry entry = entry_at(k);
+        if (!entry.exists()) return;
+        Value* const to =
+            stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        start_copy(reinterpret_cast<Packet<Value, width>*>(to), address<Value>(operand, entry),
+                   entry.matrix_is_below(live_) && (wanted(entry.row(), entry.column()) ||
+                                                    wanted(entry.row(), entry.column() + width - 1)));
+      });
+    });
+  }
+
+  SHOAL_FN static void finish_loads() {
+    finish_copies();
+    sync();
+  }
+
   /// Syncs, and stores the first `columns` columns, taking column j of each matrix from the stage's
   /// column j + shift(matrix, j). The caller syncs before it writes to the stage or stores again.
-  template <Layout L, int Columns, bool Conjugate, class Value, class Index, class Bound,
+  /// Aligned is as for `load`, and also says that the shifts are zero.
+  template <Layout L, int Columns, bool Conjugate, bool Aligned = false, class Value, class Index, class Bound,
             class Shift>
   SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns,
                       Stage<Value, Index> stage, Shift shift) const {
@@ -109,10 +137,12 @@ class Mover {
         if (!entry.exists()) return;
         const Value* const first =
             stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
+        constexpr bool whole = Aligned && L.order == Order::rows;
         Packet<Value, L.width> packet;
+        if constexpr (whole) packet = *reinterpret_cast<const decltype(packet)*>(first);
         repeat(Fixed<L.width>{}, [&](int w) {
           const int across = L.order == Order::rows ? w : 0;
-          const Value x = first[(w - across) * stage.row_stride +
+          const Value x = whole ? packet.items[w] : first[(w - across) * stage.row_stride +
                                 (across + shift(entry.matrix(), entry.column() + across)) *
                                     stage.column_stride];
           packet.items[w] = Conjugate ? conj(x) : x;

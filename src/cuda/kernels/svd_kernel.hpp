@@ -8,21 +8,10 @@
 
 namespace shoal::cuda {
 
-template <int RealBytes, int IsComplex>
-SHOAL_FN auto value_of_kind() {
-  if constexpr (IsComplex != 0) {
-    return Complex(value_of_kind<RealBytes, 0>());
-  } else if constexpr (RealBytes == 4) {
-    return 0.0F;
-  } else {
-    return 0.0;
-  }
-}
-
 /// One thread's part in the SVDs of a block. It is also the sink of shoal::svd.
 template <SvdPlan Plan>
 class SvdBlock {
-  using Value = decltype(value_of_kind<Plan.real_bytes, Plan.is_complex>());
+  using Value = ValueOfKind<Plan.real_bytes, Plan.is_complex>;
   using Real = RealOf<Value>;
   static constexpr int n = Plan.columns;
   static constexpr int team_size = Plan.route.team;

@@ -55,6 +55,11 @@ struct Crew {
     return exchange(value, static_cast<int>(thread_index() % lanes) ^ lane);
   }
 
+  template <class T, int N, class Op>
+  SHOAL_FN static void combine_in_group(Array<T, N>& items, Op op) {
+    combine_lanes<lanes>(items, op);
+  }
+
   SHOAL_FN static bool has_client() { return turn() < Threads / Size; }
   SHOAL_FN static int client() {
     return Size == Threads ? 0 : static_cast<int>(turn()) - static_cast<int>(thread_index() / Size);

@@ -1,0 +1,149 @@
+// Substitution with the factors in a TeamSquare's memory. The lanes of a group share the rows of
+// some right-hand sides, and the groups of a team share the sides.
+#pragma once
+
+#include "shoal/algo/square_team.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// Readies the caller's factors and pivots for `substitute`, and syncs.
+template <HeldByTeam A>
+SHOAL_FN auto adopt_factors(A& a, const SquareForm& form) {
+  using Value = typename A::Value;
+  int doubtful = 0;
+  share(a.team, a.n, [&](int i) {
+    if (form.conjugate != 0 || form.hermitian != 0) {
+      repeat(form.hermitian != 0 ? i + 1 : a.n, [&](int j) {
+        const Value x = form.conjugate != 0 ? conj(a(i, j)) : a(i, j);
+        if (form.hermitian != 0) a(j, i) = conj(x);
+        a(i, j) = x;
+      });
+    }
+    if (form.divides()) {
+      if (!is_safe(magnitude(a(i, i)))) doubtful = 1;
+      a.inverses[i] = reciprocal(a(i, i));
+    }
+    if (form.swaps != Swaps::none) {
+      if (a.pivots[i] < i || a.pivots[i] >= a.n) doubtful = 1;
+      a.integers[i] = i;
+    }
+  });
+  Verdict<Value> verdict;
+  verdict.trusted = combined(a.team, doubtful, Maximum{}) == 0;
+  a.team.sync();
+  if (form.swaps != Swaps::none) {
+    if (verdict.trusted && a.team.rank() == 0)
+      repeat(a.n, [&](int k) { swap_values(a.integers[k], a.integers[a.pivots[k]]); });
+    a.team.sync();
+  }
+  return verdict;
+}
+
+/// One lane's rows of Width right-hand sides.
+template <class A, int Width>
+struct LaneSides {
+  using Value = typename A::Value;
+  using Real = RealOf<Value>;
+  static constexpr int lanes = A::team_lanes;
+  static constexpr Fixed<(A::n + lanes - 1) / lanes> slots{};
+  static constexpr Fixed<Width> width{};
+
+  A& a;
+  Value x[slots.value][Width];
+
+  SHOAL_FN int row(int slot) const { return slot * lanes + a.team.rank() % lanes; }
+  SHOAL_FN bool has_row(int slot) const { return (slot + 1) * lanes <= A::n || row(slot) < A::n; }
+  SHOAL_FN int nearest_row(int slot) const { return has_row(slot) ? row(slot) : A::n - 1; }
+
+  /// Of each side's magnitudes.
+  SHOAL_FN Array<Real, Width> sums() const {
+    auto total = filled(width, Real(0));
+    repeat(slots, [&](int s) {
+      if (has_row(s)) repeat(width, [&](int c) { total[c] += magnitude(x[s][c]); });
+    });
+    a.team.combine_in_group(total, Sum{});
+    return total;
+  }
+
+  /// Takes each solved entry out of the rows that are left. An entry is divided by the diagonal on
+  /// its way to the other lanes, and in its own lane at the end.
+  template <bool Upper>
+  SHOAL_FN void solve_triangle(Triangle use, bool conjugate_diagonal) {
+    constexpr Fixed<(lanes < 4 ? lanes : 4)> panel;
+    const auto in_order = [](int step, int count) { return Upper ? count - 1 - step : step; };
+    const auto divided = [&](Value y, Value inverse) {
+      if (use != Triangle::stored_diagonal) return y;
+      return y * (conjugate_diagonal ? conj(inverse) : inverse);
+    };
+    repeat(slots, [&](int slot_step) {
+      const int owner = in_order(slot_step, slots);
+      const int panels = (min(lanes, A::n - owner * lanes) + panel - 1) / panel;
+      repeat(panels, [&](int panel_step) {
+        const int start = owner * lanes + in_order(panel_step, panels) * panel;
+        const auto inverses = read_packet(a.inverses + start, panel);
+        const auto factors =
+            generate(slots, [&](int s) { return read_packet(&a(nearest_row(s), start), panel); });
+        repeat(panel, [&](int step) {
+          const int j = in_order(step, panel);
+          const int k = start + j;
+          if (A::n % panel != 0 && k >= A::n) return;
+          const Value own = (Upper ? row(owner) < k : row(owner) > k) ? factors[owner][j] : Value(0);
+          repeat(width, [&](int c) {
+            const Value solved = divided(a.team.from_lane(x[owner][c], k % lanes), inverses[j]);
+            repeat(slots, [&](int s) {
+              if (Upper ? s > owner : s < owner) return;
+              x[s][c] = fma(-(s == owner ? own : factors[s][j]), solved, x[s][c]);
+            });
+          });
+        });
+      });
+    });
+    repeat(slots, [&](int s) {
+      const Value inverse = a.inverses[nearest_row(s)];
+      repeat(width, [&](int c) { x[s][c] = divided(x[s][c], inverse); });
+    });
+  }
+};
+
+/// Solves for Width right-hand sides b(i, c), syncs, and gives the solutions to put(i, c, x).
+/// Returns whether those that this thread had a part in can be trusted.
+template <HeldByTeam A, int Width, class Get, class Put>
+SHOAL_FN bool substitute(A& a, const SquareForm& form, Fixed<Width> /*width*/, Get b, Put put) {
+  using Value = typename A::Value;
+  constexpr int groups = A::team_size / A::team_lanes;
+  LaneSides<A, (Width + groups - 1) / groups> own{a, {}};
+  const int first = groups == 1 ? 0 : a.team.rank() / A::team_lanes * own.width;
+  const auto for_own = [&](Swaps swapped, auto visit) {
+    repeat(own.slots, [&](int s) {
+      if (!own.has_row(s)) return;
+      const int i = form.swaps == swapped ? a.integers[own.row(s)] : own.row(s);
+      repeat(own.width, [&](int c) {
+        if (Width % groups == 0 || first + c < Width) visit(i, first + c, own.x[s][c]);
+      });
+    });
+  };
+
+  bool trusted = true;
+  if (first < Width) {
+    for_own(Swaps::before, [&](int i, int c, Value& x) { x = b(i, c); });
+    // The sides of an inverse are in range, so that only overflow can spoil it.
+    const bool inverts = form.op == SquareOp::inv;
+    const auto before = inverts ? filled(own.width, RealOf<Value>(0)) : own.sums();
+    if (form.lower != Triangle::absent) own.template solve_triangle<false>(form.lower, false);
+    if (form.upper != Triangle::absent)
+      own.template solve_triangle<true>(form.upper, form.hermitian != 0);
+    if (inverts) {
+      RealOf<Value> sum = 0;
+      for_own(Swaps::after, [&](int, int, Value x) { sum += magnitude(x); });
+      trusted = is_safe_solution(before[0], sum);
+    } else {
+      const auto after = own.sums();
+      repeat(own.width, [&](int c) { trusted = trusted && is_safe_solution(before[c], after[c]); });
+    }
+  }
+  a.team.sync();
+  for_own(Swaps::after, put);
+  return trusted;
+}
+
+}  // namespace shoal::inline SHOAL_ISA

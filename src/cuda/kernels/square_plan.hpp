@@ -1,0 +1,91 @@
+#pragma once
+
+#include "cuda/kernels/plan.hpp"
+#include "cuda/kernels/teams.hpp"
+#include "shoal/algo/square_careful.hpp"
+
+namespace shoal::cuda {
+
+/// Who holds a matrix, and where, as in SvdRoute.
+struct SquareRoute {
+  int team;
+  int threads;
+  int min_blocks;
+  Place a;       // registers or shared
+  int unrolled;  // whether each step of a team's LU has its own code, or each four share it
+};
+
+struct SquarePlan {
+  SquareRoute route;
+  SquareForm form;
+  int real_bytes;
+  int is_complex;
+  int n;
+  int chunk;      // how many columns of x are found at once
+  int one_chunk;  // they are all of x
+  int passes;     // whether there may be more than one
+  Layout a_layout;
+  Layout b_layout;
+  Layout x_layout;
+
+  [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
+  [[nodiscard]] SHOAL_FN constexpr int value_bytes() const { return real_bytes << is_complex; }
+
+  /// Whether x leaves through the stage that A came through.
+  [[nodiscard]] SHOAL_FN constexpr bool x_replaces_a() const {
+    return !form.takes_sides() && (form.op != SquareOp::inv || one_chunk != 0);
+  }
+};
+
+/// The memory of one block.
+struct SquareMemory {
+  Allocator used;
+  Offset offsets = 0;
+  StageShape a{};
+  StageShape x{};  // which b comes through too
+  // The rest is for teams of several threads. Each has the vectors of a TeamSquare.
+  Offset vectors = 0;
+  int vectors_stride = 0;  // bytes from one team's to the next
+  int integers = 0;        // bytes from a team's first vector
+  int inverses = 0;
+  int pivots = 0;
+  Offset partials = 0;
+  Offset doubts = 0;  // a flag for each matrix
+  Offset careful_matrix = 0;
+  Offset careful_vectors = 0;
+
+  SHOAL_FN constexpr explicit SquareMemory(const SquarePlan& plan) {
+    const int team = plan.route.team;
+    const int n = plan.n;
+    const int matrices = plan.matrices();
+    const int bytes = plan.value_bytes();
+    if (plan.a_layout.dense == 0 || plan.b_layout.dense == 0 || plan.x_layout.dense == 0)
+      offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
+    a = used.stage(team == 1 ? Place::registers : Place::shared, matrices, team, n, n, bytes);
+    x = plan.x_replaces_a() ? a : used.stage(Place::registers, matrices, team, n, plan.chunk, bytes);
+    if (team == 1) return;
+
+    const int length = whole_panels(n);
+    const bool solves = plan.form.takes_sides() || plan.form.op == SquareOp::inv;
+    integers = 2 * length * bytes;
+    inverses = integers + length * 4;
+    pivots = inverses + (solves ? length * bytes : 0);
+    const bool keeps_pivots = plan.form.takes_pivots() || plan.form.op == SquareOp::lu_factor ||
+                              (solves && plan.route.a == Place::shared);
+    vectors_stride = (pivots + (keeps_pivots ? length * 4 : 0)) | 16;  // odd units miss no bank
+    vectors = used.take(Place::shared, matrices * vectors_stride);
+    if (plan.route.threads > warp_size)
+      partials = used.take(Place::shared, block_team_bytes(plan.route.threads, 4));
+    doubts = used.take(Place::shared, matrices * 4);
+
+    // The careful method takes over the stage and the vectors, unless another pass needs them.
+    const Offset careful_bytes = careful_vector_bytes(n, bytes);
+    const bool spare = plan.passes == 0;
+    careful_matrix = spare ? a.start : used.take(Place::shared, n * n * bytes);
+    careful_vectors = spare && careful_bytes <= matrices * vectors_stride
+                          ? vectors
+                          : used.take(Place::shared, careful_bytes);
+  }
+};
+
+}  // namespace shoal::cuda
