@@ -17,7 +17,7 @@ target_compile_options(shoal_private INTERFACE -ffp-contract=off -fno-math-errno
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp
-  cuda/kernels/*.hpp)
+  cuda/kernels/*.hpp vendor/passes/*.hpp)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
 add_custom_command(OUTPUT embedded.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${kernel_headers}"
@@ -47,9 +47,10 @@ endforeach()
 # The whole library with its private symbols, for the tests, the tuner and the Python extension.
 add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   base/array.cpp base/overlap.cpp
-  cpu/driver.cpp cpu/square.cpp cpu/svd.cpp
-  cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/nvrtc.cpp cuda/square.cpp
-  cuda/svd.cpp cuda/svd_tuning.cpp
+  cpu/driver.cpp cpu/lapack.cpp cpu/square.cpp cpu/svd.cpp cpu/vendor.cpp
+  cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/library.cpp cuda/nvrtc.cpp
+  cuda/solver.cpp cuda/square.cpp cuda/square_tuning.cpp cuda/svd.cpp cuda/svd_tuning.cpp
+  cuda/vendor.cpp vendor/square_route.cpp
   ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
   ops/c_square.cpp ops/square.cpp)
 target_link_libraries(shoal_static PUBLIC shoal_private PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})

@@ -2,13 +2,17 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
-#include <memory>
+#include <functional>
 #include <string_view>
+#include <thread>
+#include <vector>
 
 #include "base/error.hpp"
 
@@ -50,6 +54,31 @@ void survive_fork() {
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
 
+/// threads_for(tasks) says how many threads so many of the smallest tasks are worth, and
+/// start(threads, work) calls work(thread) on each and waits for them.
+template <class ThreadsFor, class Start>
+void spread(const Kernel& kernel, const void* problem, Offset count, ThreadsFor threads_for,
+            Start start) {
+  const auto divide_up = [](Offset x, Offset y) { return (x + y - 1) / y; };
+  const Offset groups = divide_up(count, kernel.lanes);
+  const auto least_groups = static_cast<Offset>(task_operations / kernel.operations) + 1;
+  const int threads =
+      static_cast<int>(std::clamp<Offset>(threads_for(groups / least_groups), 1, usable_threads()));
+
+  // Allocated here, because nothing may throw inside the threads. A spare line between their shares
+  // keeps one thread's prefetches out of the next one's.
+  const std::size_t share = (kernel.scratch_bytes / scratch_alignment + 4) * scratch_alignment;
+  const ScratchMemory scratch = allocate_scratch(share * threads);
+  if (threads == 1) return kernel.run(problem, 0, count, scratch.get());
+
+  const Offset task = std::max(least_groups, groups / (threads * tasks_per_thread)) * kernel.lanes;
+  std::atomic<Offset> next{0};
+  start(threads, [&](int thread) {
+    for (Offset first = next.fetch_add(task); first < count; first = next.fetch_add(task))
+      kernel.run(problem, first, std::min(first + task, count), scratch.get() + share * thread);
+  });
+}
+
 }  // namespace
 
 const char* name(Isa isa) {
@@ -83,30 +112,38 @@ int thread_limit() {
 
 void set_thread_limit(int count) { chosen_thread_limit = count; }
 
-void run(const Kernel& kernel, const void* problem, Offset count) {
-  const auto divide_up = [](Offset x, Offset y) { return (x + y - 1) / y; };
-  const Offset groups = divide_up(count, kernel.lanes);
-  const auto least_groups = static_cast<Offset>(task_operations / kernel.operations) + 1;
+int usable_threads() {
   static const int processors = omp_get_num_procs();
-  const int threads = static_cast<int>(
-      std::clamp<Offset>(groups / least_groups, 1, std::min(thread_limit(), processors)));
+  return std::min(thread_limit(), processors);
+}
 
-  // Allocated here, because nothing may throw inside the threads. A spare line between their shares
-  // keeps one thread's prefetches out of the next one's.
-  const std::size_t share = (kernel.scratch_bytes / scratch_alignment + 4) * scratch_alignment;
-  const std::unique_ptr<char, decltype(&std::free)> scratch(
-      static_cast<char*>(std::aligned_alloc(scratch_alignment, share * threads)), &std::free);
-  if (!scratch)
-    fail(SHOAL_ERROR_OUT_OF_MEMORY, "cannot allocate ", share * threads, " bytes of scratch");
-  if (threads == 1) return kernel.run(problem, 0, count, scratch.get());
+ScratchMemory allocate_scratch(std::size_t bytes) {
+  // Huge pages spare a large matrix thousands of faults.
+  constexpr std::size_t huge_page = 2 << 20;
+  const std::size_t unit = bytes >= 2 * huge_page ? huge_page : scratch_alignment;
+  const std::size_t whole = (bytes / unit + 1) * unit;
+  ScratchMemory scratch(static_cast<char*>(std::aligned_alloc(unit, whole)), &std::free);
+  if (!scratch) fail(SHOAL_ERROR_OUT_OF_MEMORY, "cannot allocate ", bytes, " bytes of scratch");
+  if (unit == huge_page) madvise(scratch.get(), whole, MADV_HUGEPAGE);
+  return scratch;
+}
 
-  survive_fork();
-  const Offset task = std::max(least_groups, groups / (threads * tasks_per_thread)) * kernel.lanes;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-  for (Offset first = 0; first < count; first += task) {
-    kernel.run(problem, first, std::min(first + task, count),
-               scratch.get() + share * omp_get_thread_num());
-  }
+void run(const Kernel& kernel, const void* problem, Offset count) {
+  spread(kernel, problem, count, std::identity{}, [](int threads, const auto& work) {
+    survive_fork();
+#pragma omp parallel num_threads(threads)
+    work(omp_get_thread_num());
+  });
+}
+
+void run_transiently(const Kernel& kernel, const void* problem, Offset count) {
+  // They start one after another, and each start takes about as long as a task.
+  const auto threads_for = [](Offset tasks) { return static_cast<Offset>(std::sqrt(tasks)); };
+  spread(kernel, problem, count, threads_for, [](int threads, const auto& work) {
+    std::vector<std::jthread> others;
+    for (int thread = 1; thread < threads; ++thread) others.emplace_back(work, thread);
+    work(0);
+  });
 }
 
 }  // namespace shoal::cpu

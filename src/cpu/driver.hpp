@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <type_traits>
 
 #include "base/batch.hpp"
@@ -19,6 +20,8 @@ Isa active_isa();
 int thread_limit();
 /// 0 restores the default.
 void set_thread_limit(int count);
+/// The limit, or the number of processors if that is less.
+int usable_threads();
 
 /// Calls pick(std::integral_constant<Isa, isa>), for code that is compiled once per instruction
 /// set.
@@ -33,6 +36,9 @@ auto with_isa([[maybe_unused]] Isa isa, Pick pick) {
 
 inline constexpr std::size_t scratch_alignment = 64;
 
+using ScratchMemory = std::unique_ptr<char, void (*)(void*)>;
+ScratchMemory allocate_scratch(std::size_t bytes);
+
 struct Kernel {
   /// Handles the items [first, last) of the problem's batch.
   void (*run)(const void* problem, Offset first, Offset last, void* scratch);
@@ -42,5 +48,9 @@ struct Kernel {
 };
 
 void run(const Kernel& kernel, const void* problem, Offset count);
+
+/// On threads that end with the call. OpenMP's start sooner, but then spin for milliseconds, which
+/// starves those of a library that runs next.
+void run_transiently(const Kernel& kernel, const void* problem, Offset count);
 
 }  // namespace shoal::cpu

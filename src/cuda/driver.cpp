@@ -62,6 +62,7 @@ struct Api {
   Result (*allocate_async)(void**, std::size_t, Handle) = find("cuMemAllocAsync");
   Result (*release_async)(void*, Handle) = find("cuMemFreeAsync");
   Result (*copy)(void*, const void*, std::size_t) = find("cuMemcpy");
+  Result (*fill_async)(void*, unsigned char, std::size_t, Handle) = find("cuMemsetD8Async");
   Result (*synchronize)(Handle) = find("cuStreamSynchronize");
 };
 
@@ -127,27 +128,6 @@ const Gpu& find_gpu(int device) {
   return gpus[device];
 }
 
-/// Makes a device current for a while, and then restores the caller's context.
-class Current {
- public:
-  explicit Current(int device) {
-    Handle wanted = find_gpu(device).context;
-    Handle current = nullptr;
-    check(api().current_context(&current), "find the current context");
-    pushed_ = current != wanted;
-    if (pushed_) check(api().push_context(wanted), "enter the GPU's context");
-  }
-  Current(const Current&) = delete;
-  Current& operator=(const Current&) = delete;
-  ~Current() {
-    Handle left = nullptr;
-    if (pushed_) api().pop_context(&left);
-  }
-
- private:
-  bool pushed_;
-};
-
 /// For freeing memory, where nothing can be done about a failure.
 template <class Action>
 void try_on(int device, Action action) noexcept {
@@ -160,6 +140,19 @@ void try_on(int device, Action action) noexcept {
 }
 
 }  // namespace
+
+Current::Current(int device) {
+  Handle wanted = find_gpu(device).context;
+  Handle current = nullptr;
+  check(api().current_context(&current), "find the current context");
+  pushed_ = current != wanted;
+  if (pushed_) check(api().push_context(wanted), "enter the GPU's context");
+}
+
+Current::~Current() {
+  Handle left = nullptr;
+  if (pushed_) api().pop_context(&left);
+}
 
 const GpuInfo& gpu_info(int device) { return find_gpu(device).info; }
 
@@ -224,6 +217,11 @@ void launch(const Queue& queue, const Function& function, unsigned blocks,
   check(api().launch(function.handle, blocks, 1, 1, function.threads, 1, 1, function.shared_bytes,
                      queue.stream, arguments.data(), nullptr),
         "launch a kernel");
+}
+
+void clear(const Queue& queue, void* data, std::size_t bytes) {
+  const Current current(queue.device);
+  check(api().fill_async(data, 0, bytes, queue.stream), "clear memory");
 }
 
 Workspace::Workspace(const Queue& queue, std::size_t bytes) : queue_(queue) {

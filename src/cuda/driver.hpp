@@ -29,6 +29,18 @@ const GpuInfo& gpu_info(int device);
 /// 13000 for a driver of CUDA 13.0, and 0 if there is none.
 int driver_version();
 
+/// Makes a device current for a while, and then restores the caller's context.
+class Current {
+ public:
+  explicit Current(int device);
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+
+ private:
+  bool pushed_;
+};
+
 bool can_access(int device, const void* address);
 void* allocate(int device, std::size_t bytes);
 void release(int device, void* data) noexcept;
@@ -46,6 +58,9 @@ Function load_function(int device, const std::string& cubin, const char* name, i
                        int shared_bytes);
 void launch(const Queue& queue, const Function& function, unsigned blocks,
             std::span<void*> arguments);
+
+/// Queues the zeroing of memory.
+void clear(const Queue& queue, void* data, std::size_t bytes);
 
 /// Memory that is allocated and freed in the order of a stream, so that neither waits.
 class Workspace {

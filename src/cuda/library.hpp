@@ -7,6 +7,11 @@
 
 namespace shoal::cuda {
 
+/// Opens a library of CUDA 13 or 12, no newer than the driver, from the loader's path or a toolkit.
+/// Throws SHOAL_ERROR_NO_DEVICE, with the remedy, if there is none.
+void* open_toolkit_library(const char* title, const char* file_in_13, const char* file_in_12,
+                           const char* remedy);
+
 /// A function of an open library. It converts to the pointer type that it initialises.
 struct Symbol {
   void* library;

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "cuda/driver.hpp"
 #include "cuda/embedded.hpp"
 #include "cuda/library.hpp"
 
@@ -28,18 +27,7 @@ void* open_nvrtc() {
     fail(SHOAL_ERROR_NO_DEVICE, "NVRTC was not found at SHOAL_NVRTC: ", dlerror(), ". ",
          nvrtc_remedy);
   }
-  std::vector<std::string> folders{"", "/usr/local/cuda/lib64/"};
-  if (const char* const home = std::getenv("CUDA_HOME"))
-    folders.insert(folders.begin() + 1, concatenate(home, "/lib64/"));
-  const int driver = driver_version();
-  for (const std::string& folder : folders) {
-    for (const int major : {13, 12}) {
-      if (driver != 0 && driver < 1000 * major) continue;  // it could not load the result
-      const std::string path = concatenate(folder, "libnvrtc.so.", major);
-      if (void* const library = dlopen(path.c_str(), RTLD_NOW)) return library;
-    }
-  }
-  fail(SHOAL_ERROR_NO_DEVICE, "NVRTC was not found (libnvrtc.so.13 or .12). ", nvrtc_remedy);
+  return open_toolkit_library("NVRTC", "libnvrtc.so.13", "libnvrtc.so.12", nvrtc_remedy);
 }
 
 struct Api {

@@ -1,0 +1,20 @@
+// The CPU's route for large matrices, through OpenBLAS or another LAPACK.
+#pragma once
+
+#include "cpu/lapack.hpp"
+#include "vendor/square_route.hpp"
+
+namespace shoal::cpu {
+
+/// Takes any n. Without a LAPACK, every item goes to the careful method.
+void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype);
+
+/// Calls `run` on the problem with each right-hand side as an item of its own. The batch has fewer
+/// than max_batch_rank dimensions.
+void with_sides_as_items(const SquareProblem& problem, shoal_dtype dtype,
+                         const vendor::SquareRun& run);
+
+/// Runs passes on the calling thread, or if `spread` on as many as are worth waking.
+vendor::Runner pass_runner(shoal_dtype dtype, bool spread);
+
+}  // namespace shoal::cpu

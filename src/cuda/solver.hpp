@@ -1,0 +1,47 @@
+// cuBLAS and cuSOLVER, loaded on first use.
+#pragma once
+
+#include <list>
+
+#include "cuda/driver.hpp"
+#include "shoal/shoal.h"
+#include "vendor/library.hpp"
+
+namespace shoal::cuda {
+
+/// Whether matrices go to the batched routines together, or to the blocked ones in turn.
+enum class Batching { fastest, always, never };
+
+bool batches_getrf(Batching batching, int n, int count);
+
+struct SolverHandles {
+  int device;
+  void* blas = nullptr;
+  void* solver = nullptr;
+  void* parameters = nullptr;
+};
+
+/// Queues routines for one thread, with handles that it borrows while it lives. They stay in the
+/// default math mode, which has no TF32.
+class Solver final : public vendor::Library {
+ public:
+  /// Throws SHOAL_ERROR_NO_DEVICE if a library cannot be found.
+  Solver(const Queue& queue, shoal_dtype dtype, Batching batching);
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  ~Solver();
+
+  int getrf(int n, const vendor::Stack& a, int count, int* pivots, int* infos) override;
+  void potrf(int n, const vendor::Stack& a, int count, int* infos) override;
+  void trsm(vendor::Substitution how, int n, int columns, const vendor::Stack& a,
+            const vendor::Stack& b, int count) override;
+
+ private:
+  Queue queue_;
+  shoal_dtype dtype_;
+  Batching batching_;
+  Current current_;
+  std::list<SolverHandles> borrowed_;  // one, in a node that can go back without allocating
+};
+
+}  // namespace shoal::cuda
