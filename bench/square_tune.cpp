@@ -1,4 +1,5 @@
 // The routes for square matrices that are worth timing, for src/cuda/square_tuning.cpp.
+#include "base/array.hpp"
 #include "base/error.hpp"
 #include "bench/square_case.hpp"
 #include "bench/tune.hpp"
@@ -26,11 +27,11 @@ std::vector<std::optional<SquareChoice>> candidates(const SquareProblem& problem
   const bool by_lu = problem.form.hermitian == 0 && problem.form.op != SquareOp::substitute;
   for (int team = 1; team < 2 * n && n <= 256; team *= 2) {
     const int registers = cuda::matrix_registers(problem, dtype, team);
-    if (registers <= 200 && (registers >= 24 || team == 1 || team >= n)) {
-      if (n <= 32 || !by_lu) consider({{team, Place::registers, true}});
-      if (team > 1 && n > 12 && by_lu) consider({{team, Place::registers, false}});
+    if (registers <= 200 && (registers >= 48 || team == 1)) {
+      if (team == 1 || (n <= 20 && by_lu)) consider({{team, Place::registers, true}});
+      if (team > 1) consider({{team, Place::registers, false}});
     }
-    if (n > 40 && 2 * team >= n) consider({{team, Place::shared, false}});
+    if (n * item_bytes(dtype) > 512 && 2 * team >= n) consider({{team, Place::shared, false}});
   }
   if (n > 64) consider(std::nullopt);
   return choices;
@@ -57,8 +58,8 @@ void square_routes(const std::string& function, const Case& what, Device device,
         };
         Route route{"vendor", std::nullopt, count, launch, error};
         if (choice) {
-          route.name = concatenate("RS"[static_cast<int>(choice->a)], choice->team,
-                                   choice->unrolled ? "u" : "");
+          route.name = concatenate("RS"[static_cast<int>(choice->a)], choice -> team,
+                                   choice -> unrolled ? "u" : "");
           route.kernel.emplace(cuda::square_family,
                                cuda::plan_for(problem, what.dtype, *choice, cuda::gpu_info(0)));
         }

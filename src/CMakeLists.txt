@@ -16,7 +16,8 @@ target_include_directories(shoal_private INTERFACE ${PROJECT_SOURCE_DIR}/include
 target_compile_options(shoal_private INTERFACE -ffp-contract=off -fno-math-errno)
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp
+  ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp ../include/shoal/device.hpp
+  base/atomic.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp
   cuda/kernels/*.hpp vendor/passes/*.hpp)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
 add_custom_command(OUTPUT embedded.cpp

@@ -3,7 +3,9 @@ find_package(GTest REQUIRED)
 add_executable(shoal_tests
   arguments_test.cpp c_api_test.cpp disk_cache_test.cpp overlap_test.cpp svd_plan_test.cpp
   svd_routes_test.cpp svd_test.cpp emulator/emulator.cpp
-  c_square_test.cpp square_arguments_test.cpp square_routes_test.cpp square_test.cpp)
+  c_square_test.cpp square_arguments_test.cpp square_routes_test.cpp square_test.cpp vendor_test.cpp
+  device_header_test.cpp square_thresholds_test.cpp)
+target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(shoal_tests PRIVATE shoal_static shoal_support shoal_lapack GTest::gtest_main)
 target_compile_options(shoal_tests PRIVATE -O1)
 
@@ -17,3 +19,16 @@ foreach(shard RANGE ${last_shard})
     ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard};OPENBLAS_NUM_THREADS=1")
   set_tests_properties(gpu_${shard} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n. +SKIPPED")
 endforeach()
+
+# <shoal/device.hpp> under nvcc. The example runs its kernel where there is a GPU.
+find_program(NVCC nvcc HINTS /usr/local/cuda/bin)
+if(NVCC)
+  set(nvcc ${NVCC} -std=c++20 -x cu -arch=sm_90 --Werror all-warnings
+    -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src)
+  add_test(NAME nvcc_calls COMMAND ${nvcc} -cubin ${CMAKE_CURRENT_SOURCE_DIR}/device_calls.hpp)
+  add_test(NAME nvcc_example
+    COMMAND ${nvcc} --run ${PROJECT_SOURCE_DIR}/examples/determinant_kernel.cpp -o nvcc_example)
+else()
+  add_test(NAME nvcc COMMAND ${CMAKE_COMMAND} -E echo "nvcc was not found")
+  set_tests_properties(nvcc PROPERTIES SKIP_REGULAR_EXPRESSION "not found")
+endif()

@@ -66,7 +66,8 @@ using Kernels = testing::Types<
     // A thread
     Kernel<double, SquareTask{det}, by_lu<Op::det>, Shape{4, 4, 4, 2}, unrolled<1, 64>>,
     Kernel<C64, SquareTask{inv}, by_lu<Op::inv>, Shape{3}, unrolled<1>>,
-    Kernel<float, SquareTask{lu_solve}, by_lu<Op::substitute>, Shape{3, 3, 2, 0, true}, unrolled<1>>,
+    Kernel<float, SquareTask{lu_solve}, by_lu<Op::substitute>, Shape{3, 3, 2, 0, true},
+           unrolled<1>>,
     Kernel<float, SquareTask{cholesky}, cholesky_form(Op::cholesky), Shape{3}, unrolled<1>>,
     // A team within a warp
     Kernel<float, SquareTask{slogdet}, by_lu<Op::slogdet>, Shape{12, 12, 12, 4}, unrolled<4>>,
@@ -83,7 +84,8 @@ using Kernels = testing::Types<
     // A block
     Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64>>,
     Kernel<double, SquareTask{inv}, by_lu<Op::inv>, Shape{13, 13, 8}, rolled<64, 64, shared>>,
-    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37}, rolled<32, 32, shared>>>;
+    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37},
+           rolled<32, 32, shared>>>;
 
 template <class K>
 class SquareRoutes : public testing::Test {

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 from . import _core
@@ -100,18 +101,27 @@ def as_indices(name: str, array: Array, widest: Any = "int64") -> Array:
     return array.astype(widest).clip(-1, INT32_MAX).astype("int32")
 
 
+def with_nvidia_wheels(error: RuntimeError, call: Callable[..., None], *arguments: Any) -> None:
+    """Repeat a call that raised `error`, if it lacked a library that NVIDIA's wheels have."""
+    title, lacking, _ = str(error).partition(" was not found (")
+    if not (
+        lacking and importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.pathfinder")
+    ):
+        raise error
+    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
+
+    try:
+        for name in ("nvrtc",) if title == "NVRTC" else ("cublas", "cusolver"):
+            load_nvidia_dynamic_lib(name)
+    except DynamicLibNotFoundError:
+        raise error from None
+    call(*arguments)
+
+
 @functools.cache
 def open_gpu(device: int) -> None:
-    """Raise unless shoal can run on the GPU. NVRTC may come from NVIDIA's wheels."""
+    """Raise unless shoal can run on the GPU."""
     try:
         _core.check_device(device)
-    except RuntimeError as missing:
-        if not (importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.pathfinder")):
-            raise
-        from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
-
-        try:
-            load_nvidia_dynamic_lib("nvrtc")
-        except DynamicLibNotFoundError:
-            raise missing from None
-        _core.check_device(device)
+    except RuntimeError as error:
+        with_nvidia_wheels(error, _core.check_device, device)

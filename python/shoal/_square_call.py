@@ -11,7 +11,7 @@ from ._arrays import (
     not_matrices,
     unpack,
 )
-from ._library import INT32, REAL_TYPE, Array
+from ._library import INT32, REAL_TYPE, Array, with_nvidia_wheels
 from ._status import raise_failures
 
 # As SquareFunction in square.hpp.
@@ -96,9 +96,11 @@ def run(
 
     a_operand = a_library.describe(a, code)
     stream = 0 if library is NUMPY else library.stream(like)
-    _core.square(
-        function, a_operand, b_operand, x_operand, third_operand, status_operand, options, stream
-    )
+    call = function, a_operand, b_operand, x_operand, third_operand, status_operand, options, stream
+    try:
+        _core.square(*call)
+    except RuntimeError as error:
+        with_nvidia_wheels(error, _core.square, *call)
     if library is not NUMPY:
         library.finish(like)
     if out is not None:

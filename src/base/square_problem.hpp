@@ -2,6 +2,7 @@
 
 #include "base/batch.hpp"
 #include "shoal/algo/square_form.hpp"
+#include "shoal/core/loops.hpp"
 
 namespace shoal {
 
@@ -48,10 +49,20 @@ struct SquareProblem {
     return longest;
   }
 
+  /// Moves a dimension of the batch to the front, and keeps the order of the others.
+  SHOAL_FN void make_innermost(int dimension) {
+    for (int d = dimension; d > 0; --d) {
+      swap_values(batch.extents[d], batch.extents[d - 1]);
+      Operand* const operands[]{&a, &b, &x, &log, &pivots, &status};
+      for (Operand* operand : operands)
+        swap_values(operand->batch_strides[d], operand->batch_strides[d - 1]);
+    }
+  }
+
   /// Whether to spread the right-hand sides over the machine, since the batch cannot fill it.
   [[nodiscard]] SHOAL_FN bool has_more_sides_than_items(Offset side_by_side) const {
-    return form.takes_sides() && sides > 64 && batch.count < side_by_side &&
-           batch.count < sides && batch.rank < max_batch_rank;
+    return form.takes_sides() && sides > 64 && batch.count < side_by_side && batch.count < sides &&
+           batch.rank < max_batch_rank;
   }
 };
 

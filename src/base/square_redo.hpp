@@ -1,6 +1,7 @@
 // Redoes one item of a problem by the careful method, for every back end.
 #pragma once
 
+#include "base/atomic.hpp"
 #include "base/square_problem.hpp"
 #include "shoal/algo/square_careful.hpp"
 
@@ -12,18 +13,6 @@ SHOAL_FN Strided<T> matrix_of(const Batch& batch, const Operand& operand, Offset
   if (operand.data == nullptr) return {};
   return {static_cast<T*>(operand.data) + matrix_offset(batch, operand, item) + further,
           operand.row_stride, operand.column_stride};
-}
-
-/// For a number that other threads may be raising too.
-SHOAL_FN void raise_to(int* number, int least) {
-#ifdef __CUDA_ARCH__
-  atomicMax(number, least);
-#else
-  int seen = 0;
-  while (seen < least && !__atomic_compare_exchange_n(number, &seen, least, true, __ATOMIC_RELAXED,
-                                                      __ATOMIC_RELAXED)) {
-  }
-#endif
 }
 
 SHOAL_FN void report(const SquareProblem& problem, Offset item, Offset pass, int status) {
@@ -43,12 +32,12 @@ template <class Value, class Team>
 SHOAL_FN void redo(CarefulSquare<Value, Team>& careful, const SquareForm& form,
                    const SquareProblem& problem, Offset item, Offset pass) {
   const Batch& batch = problem.batch;
-  const Status status =
-      careful.run(form, {problem.sides, matrix_of<const Value>(batch, problem.a, item),
-                         matrix_of<const Value>(batch, problem.b, item, pass * problem.passes.b_step),
-                         matrix_of<Value>(batch, problem.x, item, pass * problem.passes.x_step),
-                         matrix_of<RealOf<Value>>(batch, problem.log, item).data,
-                         matrix_of<int>(batch, problem.pivots, item)});
+  const Status status = careful.run(
+      form, {problem.sides, matrix_of<const Value>(batch, problem.a, item),
+             matrix_of<const Value>(batch, problem.b, item, pass * problem.passes.b_step),
+             matrix_of<Value>(batch, problem.x, item, pass * problem.passes.x_step),
+             matrix_of<RealOf<Value>>(batch, problem.log, item).data,
+             matrix_of<int>(batch, problem.pivots, item)});
   if (Team::rank() == 0) report(problem, item, pass, static_cast<int>(status));
 }
 

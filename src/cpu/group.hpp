@@ -17,23 +17,26 @@ struct Image {
   // The operand as `lines` runs of `length` entries.
   Offset lines;
   Offset length;
+  Offset pitch;  // between runs in scratch
   Offset line_stride;
   Offset step;
 
-  Image(Value* scratch, const Operand& operand, int rows, int columns)
-      : Image(scratch, operand, rows, columns,
+  /// `gap` values are left out after each row or column.
+  Image(Value* scratch, const Operand& operand, int rows, int columns, int gap = 0)
+      : Image(scratch, operand, rows, columns, gap,
               operand.row_stride == 1 && (operand.column_stride != 1 || columns == 1)) {}
 
   /// In an order that is given, whether or not it is the operand's.
-  Image(Value* scratch, const Operand& operand, int rows, int columns, bool by_columns)
+  Image(Value* scratch, const Operand& operand, int rows, int columns, int gap, bool by_columns)
       : data(scratch) {
-    row_stride = by_columns ? 1 : columns;
-    column_stride = by_columns ? rows : 1;
     lines = by_columns ? columns : rows;
     length = by_columns ? rows : columns;
+    pitch = length + gap;
+    row_stride = by_columns ? 1 : pitch;
+    column_stride = by_columns ? pitch : 1;
     line_stride = by_columns ? operand.column_stride : operand.row_stride;
     step = by_columns ? operand.row_stride : operand.column_stride;
-    if (line_stride == length * step) {
+    if (gap == 0 && line_stride == length * step) {
       length *= lines;
       lines = 1;
     }
@@ -148,7 +151,7 @@ class Group {
     const Offset step = image.step * parts;
     for (Offset line = 0; line < image.lines; ++line) {
       Scalar* const base = static_cast<Scalar*>(operand.data) + line * image.line_stride * parts;
-      Real* const packs = reinterpret_cast<Real*>(image.data + line * length);
+      Real* const packs = reinterpret_cast<Real*>(image.data + line * image.pitch);
       if (adjacent) {
         for (Offset i = 0; i < length; ++i) copy<Load>(packs + i, base + at[0] + i * step, lanes);
       } else if (image.step == 1) {
@@ -172,6 +175,11 @@ class Group {
       constexpr int width = Transposer<Scalar>::width;
       if (length >= width) {
         Offset i = 0;
+        if constexpr (!Load) {
+          for (; i + long_run <= length && (at[1] - at[0]) * sizeof(Scalar) % 4096 == 0;
+               i += long_run)
+            store_lane_by_lane(packs + i, base + i, at);
+        }
         for (; i + 4 * width <= length; i += 4 * width)
           move_blocks<Load, 4>(packs + i, base + i, at);
         for (; i < length; i += width) {
@@ -186,6 +194,17 @@ class Group {
       SHOAL_UNROLL
       for (int l = 0; l < lanes; ++l) copy<Load>(bytes + l * sizeof(Scalar), base + at[l] + i, 1);
     }
+  }
+
+  static constexpr int long_run = 128 / sizeof(Scalar);
+
+  /// Lanes that are a multiple of 4 KiB apart share a cache set, so they take turns at long runs.
+  static void store_lane_by_lane(Real* packs, Scalar* base, const Offsets& at) {
+    alignas(64) Scalar runs[lanes * long_run];
+    const auto apart = generate(Fixed<lanes>{}, [](int l) { return Offset{l} * long_run; });
+    for (int i = 0; i < long_run; i += 4 * Transposer<Scalar>::width)
+      move_blocks<false, 4>(packs + i, runs + i, apart);
+    for (int l = 0; l < lanes; ++l) copy<false>(runs + apart[l], base + at[l], long_run);
   }
 
   template <bool Load, int Count>

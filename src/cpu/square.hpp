@@ -10,6 +10,9 @@ namespace shoal::cpu {
 template <Isa>
 Kernel square_kernel(const SquareProblem& problem, shoal_dtype dtype);
 
+/// Whether lanes are the faster route, or the only reproducible one.
+bool suits_lanes(const SquareProblem& problem, shoal_dtype dtype, Isa isa = active_isa());
+
 /// Runs the problem with a matrix in each SIMD lane, whatever its size.
 void square_in_lanes(const SquareProblem& problem, shoal_dtype dtype, Isa isa = active_isa());
 

@@ -1,4 +1,6 @@
 // The CPU's kernels for square matrices. This file is compiled once for each instruction set.
+#include <optional>
+
 #include "base/square_redo.hpp"
 #include "cpu/group.hpp"
 #include "cpu/square.hpp"
@@ -17,15 +19,17 @@ using EntryOf = std::conditional_t<RealValue<Value>, ScalarOf<Value>, Complex<Sc
 /// Where the parts of a thread's scratch begin, in values. Each vector gets room for n of them.
 template <class Value>
 struct Scratch {
+  int pitch;  // keeps a column out of a few cache sets
   Offset vectors, sides, image, careful_matrix, careful_vectors, end;
 
   explicit Scratch(const SquareProblem& problem) {
     const Offset n = problem.n;
     const auto values_for = [](Offset bytes) { return bytes / Offset{sizeof(Value)} + 1; };
-    vectors = n * n;
+    pitch = n >= 16 && n % 8 == 0 ? n + 1 : n;
+    vectors = n * pitch;
     sides = vectors + 5 * n;
     image = sides + side_panel * n;
-    careful_matrix = image + (problem.form.op == SquareOp::inv ? n * n : 0);
+    careful_matrix = image + (problem.form.op == SquareOp::inv ? n * pitch : 0);
     careful_vectors = careful_matrix + values_for(n * n * sizeof(EntryOf<Value>));
     end = careful_vectors + values_for(careful_vector_bytes(problem.n, sizeof(EntryOf<Value>)));
   }
@@ -56,7 +60,8 @@ class SquareRun {
     while (first < last) {
       const Group<Real> leader(problem_.batch, first, last);
       move_matrix<true>(leader, problem_.a, a_.entries);
-      if (form_.takes_pivots()) leader.template move_integers<true>(problem_.pivots, a_.pivots, a_.n);
+      if (form_.takes_pivots())
+        leader.template move_integers<true>(problem_.pivots, a_.pivots, a_.n);
       const Verdict<Value> verdict = factor();
       const Offset end = end_of_sharing(first, last);
       do {
@@ -93,8 +98,9 @@ class SquareRun {
   void move_matrix(const Group<Real>& group, const Operand& operand, Value* entries) const {
     const auto transpose = [&] {
       repeat(a_.n, [&](int i) {
-        for_range(i + 1, a_.n,
-                  [&](int j) { swap_values(entries[i * a_.n + j], entries[j * a_.n + i]); });
+        for_range(i + 1, a_.n, [&](int j) {
+          swap_values(entries[i * a_.pitch + j], entries[j * a_.pitch + i]);
+        });
       });
     };
     if constexpr (is_fixed<Extent>) {
@@ -104,7 +110,7 @@ class SquareRun {
       }
       move_through_scratch<Load>(group, operand, entries, a_.n);
     } else {
-      const Image image(entries, operand, a_.n, a_.n);
+      const Image image(entries, operand, a_.n, a_.n, a_.pitch - a_.n);
       if (Load) group.load(operand, image);
       if (image.column_stride != 1) transpose();
       if (!Load) group.store(operand, image);
@@ -159,8 +165,8 @@ class SquareRun {
     Array<Value, size * size + size + 1> own;
     Value* const inverse = is_fixed<Extent> ? own.items : scratch_ + at_.image;
     const auto trusted = invert(a_, is_fixed<Extent> ? inverse + size * size : scratch_ + at_.sides,
-                                [&, n = a_.n](int j, auto column) {
-                                  repeat(n, [&](int i) { inverse[i * n + j] = column(i); });
+                                [&, n = a_.n, pitch = a_.pitch](int j, auto column) {
+                                  repeat(n, [&](int i) { inverse[i * pitch + j] = column(i); });
                                 });
     move_matrix<false>(group, problem_.x, inverse);
     return trusted;
@@ -185,8 +191,8 @@ class SquareRun {
       Array<Value, size> side;
       if (b.row_stride != 1 || !group.template move_packed<true, size>(b, side.items))
         move_through_scratch<true>(group, b, side.items, width);
-      const auto trusted =
-          substitute(a_, form_, [&](int i, int) -> Value& { return side[i]; }, width);
+      const auto trusted = substitute(
+          a_, form_, [&](int i, int) -> Value& { return side[i]; }, width);
       if (x.row_stride != 1 || !group.template move_packed<false, size>(x, side.items))
         move_through_scratch<false>(group, x, side.items, width);
       return trusted;
@@ -195,7 +201,7 @@ class SquareRun {
       group.load(b, image);
       const Strided<Value> sides{image.data, image.row_stride, image.column_stride};
       const auto trusted = substitute(a_, form_, sides, width);
-      group.store(x, Image(image.data, x, a_.n, width, image.row_stride == 1));
+      group.store(x, Image(image.data, x, a_.n, width, 0, image.row_stride == 1));
       return trusted;
     }
   }
@@ -223,10 +229,12 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   const auto& problem = *static_cast<const SquareProblem*>(erased);
   const int n = problem.n;
   auto* const base = static_cast<Value*>(scratch);
-  const auto vector = [&](int index) { return base + Scratch<Value>(problem).vectors + index * n; };
+  const Scratch<Value> at(problem);
+  const auto vector = [&](int index) { return base + at.vectors + index * n; };
   const auto reals = [&](int index) { return reinterpret_cast<Real*>(vector(index)); };
   const SoloSquare<Value, int> a{
-      n, base, vector(0), reals(1), reals(2), reals(3), reinterpret_cast<int*>(vector(4))};
+      n,        at.pitch, base,     vector(0),
+      reals(1), reals(2), reals(3), reinterpret_cast<MaskOf<Value>*>(vector(4))};
   SquareRun(problem, problem.form, a, base).run(first, last);
 }
 
@@ -236,24 +244,29 @@ Kernel kernel_of(decltype(Kernel::run) run, const SquareProblem& problem) {
   const SquareForm& form = problem.form;
   const bool factors = form.op != SquareOp::substitute && !problem.shares_matrix_along(0);
   const double sides = form.op == SquareOp::inv ? n : (form.takes_sides() ? problem.sides : 0);
-  return {run, lanes_of<RealOf<Value>>, 50 + n * n * (factors ? n + 16 : 4) + 3 * n * (n + 4) * sides,
+  return {run, lanes_of<RealOf<Value>>,
+          50 + n * n * (factors ? n + 16 : 4) + 3 * n * (n + 4) * sides,
           Scratch<Value>(problem).end * sizeof(Value)};
 }
 
-/// Null for the forms that have no kernel of fixed size.
-template <class Real, int N = tuning::largest_fixed_size>
-decltype(Kernel::run) fixed_run(const SquareProblem& problem) {
+/// The kernel of fixed size for the problem, if it has one.
+template <class T, int N = tuning::largest_fixed_size>
+std::optional<Kernel> fixed_kernel(const SquareProblem& problem) {
   using enum SquareOp;
+  using Single = Pack<T, 1>;
   if constexpr (N > 2) {
-    if (problem.n < N) return fixed_run<Real, N - 1>(problem);
+    if (problem.n < N) return fixed_kernel<T, N - 1>(problem);
   }
   const SquareForm& form = problem.form;
-  if (problem.n != N) return nullptr;
-  if (form.op == solve) return run_fixed<Real, N, solve, false>;
-  if (form.op == inv) return run_fixed<Real, N, inv, false>;
-  if (form.op == cholesky) return run_fixed<Real, N, cholesky, true>;
-  if (!form.is_determinant()) return nullptr;
-  return form.hermitian != 0 ? run_fixed<Real, N, det, true> : run_fixed<Real, N, det, false>;
+  const auto kernel = [&](auto run) { return kernel_of<Single>(run, problem); };
+  if (problem.n != N) return std::nullopt;
+  if (form.op == solve) return kernel(run_fixed<Single, N, solve, false>);
+  if (form.op == inv) return kernel(run_fixed<Single, N, inv, false>);
+  if (form.op == cholesky) return kernel(run_fixed<Single, N, cholesky, true>);
+  if (!form.is_determinant()) return std::nullopt;
+  if (form.hermitian != 0) return kernel(run_fixed<Single, N, det, true>);
+  // Only this one is so bound by latency that two registers a pack pay: by a sixth.
+  return kernel_of<Pack<T, 2>>(run_fixed<Pack<T, 2>, N, det, false>, problem);
 }
 
 template <class Value>
@@ -264,7 +277,7 @@ Kernel any_kernel(const SquareProblem& problem) {
 template <class T>
 Kernel real_kernel(const SquareProblem& problem) {
   using Single = Pack<T, 1>;
-  if (const auto run = fixed_run<Single>(problem)) return kernel_of<Single>(run, problem);
+  if (const auto kernel = fixed_kernel<T>(problem)) return *kernel;
   if (problem.n <= tuning::square_double_pack_size && problem.batch.count > Single::lanes)
     return any_kernel<Pack<T, 2>>(problem);
   return any_kernel<Single>(problem);

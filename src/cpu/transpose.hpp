@@ -78,8 +78,8 @@ class Transposer {
  private:
   /// With 64-byte registers, any shuffle of two is one instruction.
   template <int Count>
-  static constexpr bool shuffles_whole_registers =
-      Count < width || (sizeof(Part) == 64 && Count <= 16);
+  static constexpr bool shuffles_whole_registers = Count < width ||
+                                                   (sizeof(Part) == 64 && Count <= 16);
 
   /// The last block overlaps the one before.
   template <int Count, class Body>

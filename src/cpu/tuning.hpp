@@ -20,12 +20,15 @@ inline constexpr std::size_t largest_pack_bytes = 32 << 20;
 inline constexpr int fewest_for_pack = 3;
 
 /// LU, Cholesky and solves use two registers a pack up to this size.
-inline constexpr int square_double_pack_size = 10;
-constexpr int square_lanes_size(bool, int) { return 64; }
-inline constexpr int fewest_for_square_pack = 8;
-/// A group of matrices of this size takes 64 MiB.
-inline constexpr int square_lanes_size_without_lapack = 512;
+inline constexpr int square_double_pack_size = 14;
+/// The size at which full lanes take as long as LAPACK. At a fraction of it, they need only be that
+/// fraction full.
+inline constexpr int real_lu_crossover = 144;
+inline constexpr int complex_lu_crossover = 88;
+inline constexpr int cholesky_crossover = 176;
+/// Beyond this, a group of matrices takes over 32 MiB.
+inline constexpr int largest_square_in_lanes = 512;
 /// A thread wants this many items, or else right-hand sides become items.
-inline constexpr int lanes_to_fill = 64;
+inline constexpr int items_for_thread = 64;
 
 }  // namespace shoal::cpu::tuning

@@ -94,8 +94,7 @@ int resident_blocks(const GpuInfo& gpu, int threads, Offset registers, Offset sh
   constexpr int schedulers = 4;
   constexpr int reserved_shared_bytes = 1024;  // for each block
   const Offset per_warp = (registers + 7) / 8 * 8 * warp_size;
-  const Offset warps =
-      std::min<Offset>(schedulers * (registers_per_scheduler / per_warp), 32);
+  const Offset warps = std::min<Offset>(schedulers * (registers_per_scheduler / per_warp), 32);
   const Offset by_shared =
       gpu.shared_bytes_per_multiprocessor / (shared_bytes + reserved_shared_bytes);
   return static_cast<int>(

@@ -5,9 +5,20 @@
 namespace shoal::cuda {
 namespace {
 
-constexpr int most_solo_registers = 128;
-constexpr int most_team_registers = 128;
+// How many registers the matrix may take. A lone thread needs no shuffles: 0.28 ns against 0.31 for
+// a 12 x 12 float32 determinant.
+constexpr int most_solo_registers = 162;
+constexpr int most_team_registers = 144;
+// It pays to go further before leaving the warp (25 ns against 37 at 48 x 48 float64), or the
+// registers (180 ns against 350 at 80 x 80).
+constexpr int most_registers = 192;
+constexpr int least_team = 4;
+/// Beyond this, the code of an unrolled LU outgrows the instruction cache.
+constexpr int largest_unrolled = 12;
 constexpr int largest_size = 128;
+/// Beyond this, the vendor's batched factorisations beat a matrix in shared memory: 1.6 us against
+/// 1.8 at 128 x 128 float64. Its inverses do not, nor its short batches.
+constexpr int largest_in_shared_memory = 88;
 constexpr int most_chunk_registers = 64;
 constexpr int widest_chunk = 16;
 
@@ -30,6 +41,21 @@ int block_threads(const SquareProblem& problem, shoal_dtype dtype, int team) {
   // With the batch last, it takes several matrices to fill a 32-byte sector.
   const int matrices = problem.a.batch_strides[0] == 1 ? 32 / item_bytes(dtype) : 1;
   return std::clamp(matrices * team, warp_size, 128);
+}
+
+SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
+  const int n = problem.n;
+  const auto size = static_cast<unsigned>(n);
+  if (n * n * item_bytes(dtype) / 4 <= most_solo_registers) return {1, Place::registers, true};
+  if (problem.form.op == SquareOp::substitute)  // which leaves its matrix in shared memory
+    return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), Place::registers,
+            false};
+  const bool unrolled = n <= largest_unrolled && problem.form.hermitian == 0;
+  for (int team = least_team; team < 2 * n; team *= 2) {
+    const int limit = team < warp_size ? most_team_registers : most_registers;
+    if (matrix_registers(problem, dtype, team) <= limit) return {team, Place::registers, unrolled};
+  }
+  return {2 * warp_size, Place::shared, false};
 }
 
 }  // namespace
@@ -61,10 +87,12 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = static_cast<int>(is_complex(dtype));
   plan.n = n;
-  plan.chunk = form.takes_sides() || form.op == SquareOp::inv ? chunk_columns(problem, dtype, choice) : n;
+  plan.chunk =
+      form.takes_sides() || form.op == SquareOp::inv ? chunk_columns(problem, dtype, choice) : n;
   plan.one_chunk = static_cast<int>(plan.chunk == columns);
   const int shared = problem.longest_sharing();
-  plan.passes = static_cast<int>(problem.shares_matrix_along(shared) && problem.batch.extents[shared] > 1);
+  plan.passes =
+      static_cast<int>(problem.shares_matrix_along(shared) && problem.batch.extents[shared] > 1);
   plan.a_layout = layout(problem.a, n, true);
   plan.b_layout = plan.x_layout = {Order::rows, 1, 1};
   if (form.takes_sides()) plan.b_layout = layout(problem.b, columns, plan.one_chunk != 0);
@@ -74,11 +102,17 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
   const auto crowds = [&] {
     return SquareMemory(plan).used.shared_bytes > gpu.shared_bytes_per_block / 8;
   };
-  while (threads > std::max(choice.team, warp_size) && (choice.team == 1 ? crowds() : !fits(plan, gpu)))
+  while (threads > std::max(choice.team, warp_size) &&
+         (choice.team == 1 ? crowds() : !fits(plan, gpu)))
     threads /= 2;
-  const int held = choice.a == Place::registers ? matrix_registers(problem, dtype, choice.team) : 32;
-  plan.route.min_blocks =
-      resident_blocks(gpu, threads, held + (item_bytes(dtype) == 4 ? 48 : 64) + (std::getenv("SPARE") ? std::atoi(std::getenv("SPARE")) : 0), SquareMemory(plan).used.shared_bytes);
+  const int held =
+      choice.a == Place::registers && (form.op != SquareOp::substitute || choice.team == 1)
+          ? matrix_registers(problem, dtype, choice.team)
+          : 32;
+  plan.route.min_blocks = resident_blocks(
+      gpu, threads,
+      held + (item_bytes(dtype) == 4 ? 48 : 64) + (getenv("SPARE") ? atoi(getenv("SPARE")) : 0),
+      SquareMemory(plan).used.shared_bytes);
   return plan;
 }
 
@@ -86,16 +120,12 @@ std::optional<SquareChoice> choose(const SquareProblem& problem, shoal_dtype dty
                                    const GpuInfo& gpu) {
   const int n = problem.n;
   if (n == 0 || n > largest_size) return std::nullopt;
-  const auto if_fits = [&](SquareChoice choice) {
-    return fits(plan_for(problem, dtype, choice, gpu), gpu) ? std::optional(choice) : std::nullopt;
-  };
-  if (n * n * item_bytes(dtype) / 4 <= most_solo_registers) return if_fits({1, Place::registers, true});
-  int team = 2;
-  for (; team < 2 * n; team *= 2) {
-    if (matrix_registers(problem, dtype, team) <= most_team_registers)
-      return if_fits({team, Place::registers, n <= 16});
-  }
-  return if_fits({team / 2, Place::shared, false});
+  const SquareChoice choice = own_choice(problem, dtype);
+  const bool vendor_wins = choice.a == Place::shared && n > largest_in_shared_memory &&
+                           problem.form.op != SquareOp::inv &&
+                           problem.batch.count > 2 * gpu.multiprocessors;
+  if (vendor_wins || !fits(plan_for(problem, dtype, choice, gpu), gpu)) return std::nullopt;
+  return choice;
 }
 
 }  // namespace shoal::cuda

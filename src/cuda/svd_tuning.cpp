@@ -141,8 +141,9 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
 
   // Ask for as many blocks as fit without spilling.
   const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? (choice.qr_first ? 56 : 40) : 64;
-  plan.route.min_blocks = resident_blocks(gpu, threads, tile_registers(problem, dtype, choice) + spare,
-                                          SvdMemory(plan, problem.rows).used.shared_bytes);
+  plan.route.min_blocks =
+      resident_blocks(gpu, threads, tile_registers(problem, dtype, choice) + spare,
+                      SvdMemory(plan, problem.rows).used.shared_bytes);
   return plan;
 }
 

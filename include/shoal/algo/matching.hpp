@@ -60,18 +60,19 @@ SHOAL_FN bool match(Team& team, int n, Exponent exponent, const Matching& m) {
     int distance = 0;
     SHOAL_ROLLED
     for (int i = start; i >= 0; i = m.rows[column]) {
-      const auto [key, nearest] = first_least(team, n, [&](int j) {
-        if (column < 0) m.distances[j] = unreachable;
-        if (column < 0 || column == j) m.visited[j] = column == j ? 1 : 0;
-        if (m.visited[j] != 0) return 2 * unreachable;
-        const int entry = exponent(i, j);
-        const int length = distance + m.row_exponents[i] + m.column_exponents[j] - entry;
-        if (entry != exponent_of_zero && length < m.distances[j]) {
-          m.distances[j] = length;
-          m.previous[j] = column;
-        }
-        return 2 * m.distances[j] + (m.rows[j] < 0 ? 0 : 1);
-      }).items;
+      const auto [key, nearest] =
+          first_least(team, n, [&](int j) {
+            if (column < 0) m.distances[j] = unreachable;
+            if (column < 0 || column == j) m.visited[j] = column == j ? 1 : 0;
+            if (m.visited[j] != 0) return 2 * unreachable;
+            const int entry = exponent(i, j);
+            const int length = distance + m.row_exponents[i] + m.column_exponents[j] - entry;
+            if (entry != exponent_of_zero && length < m.distances[j]) {
+              m.distances[j] = length;
+              m.previous[j] = column;
+            }
+            return 2 * m.distances[j] + (m.rows[j] < 0 ? 0 : 1);
+          }).items;
       distance = key / 2;
       column = nearest;
       if (distance == unreachable) return false;

@@ -61,8 +61,7 @@ class CarefulSquare {
       memo_ = {item.a.data, factor(form, item)};
     team_.sync();
     Status status = memo_.status;
-    if (form.takes_sides() &&
-        !is_finite(item.sides, [&](int i, int j) { return item.b(i, j); })) {
+    if (form.takes_sides() && !is_finite(item.sides, [&](int i, int j) { return item.b(i, j); })) {
       status = Status::invalid_entries;
     }
     if (form.is_determinant()) return store_determinant(form, item, status);
@@ -119,9 +118,9 @@ class CarefulSquare {
 
     Pivoting pivoting = form.hermitian != 0 ? Pivoting::none : Pivoting::complete;
     if (form.op == SquareOp::lu_factor) pivoting = Pivoting::partial;
-    if (pivoting == Pivoting::complete &&
-        !match(team_, n_, exponent,
-               {row_exponents(), column_exponents(), rows(), columns(), integers(4), integers(5)})) {
+    if (pivoting == Pivoting::complete && !match(team_, n_, exponent,
+                                                 {row_exponents(), column_exponents(), rows(),
+                                                  columns(), integers(4), integers(5)})) {
       return Status::singular;
     }
     share(team_, n_, [&](int i) {
@@ -145,7 +144,7 @@ class CarefulSquare {
     // The largest entries are between 1 and 2.
     const Real least = Real(1.5) * LimitsOf<Value>::epsilon * static_cast<Real>(n_);
     return for_any([&](int k) { return magnitude(lu_(k, k)) < least; }) ? Status::singular
-                                                                            : Status::ok;
+                                                                        : Status::ok;
   }
 
   /// Shares out test(k) for each k below n, and syncs.
@@ -208,9 +207,9 @@ class CarefulSquare {
     return times_power(i == j ? Value(root) : lu_(i, j) * root, half + row_exponents()[i]);
   }
 
-  /// Finds column `side` of x. Refining it until each equation holds to its own rounding error makes
-  /// it independent of the scaling (Skeel, "Iterative refinement implies numerical stability for
-  /// Gaussian elimination", 1980).
+  /// Finds column `side` of x. Refining it until each equation holds to its own rounding error
+  /// makes it independent of the scaling (Skeel, "Iterative refinement implies numerical stability
+  /// for Gaussian elimination", 1980).
   SHOAL_FN void solve(const SquareForm& form, const Item& item, int side) {
     constexpr int most_rounds = 8;
     Extended<Value>* const x = side_ + n_;
@@ -241,7 +240,8 @@ class CarefulSquare {
       substitute(form, item);
       share(team_, n_, [&](int i) {
         const int j = columns()[i];
-        x[j] = minus_product(x[j], side_[i], {Value(-1), static_cast<Real>(-column_exponents()[j])});
+        x[j] =
+            minus_product(x[j], side_[i], {Value(-1), static_cast<Real>(-column_exponents()[j])});
       });
       team_.sync();
     }

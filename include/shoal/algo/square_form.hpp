@@ -60,14 +60,18 @@ SHOAL_FN constexpr SquareForm cholesky_form(SquareOp op, bool conjugate = false)
 
 /// For the transpose of a matrix of LU factors.
 SHOAL_FN constexpr SquareForm transposed_lu_form(bool conjugate) {
-  return {SquareOp::substitute,    0,           Triangle::stored_diagonal,
-          Triangle::unit_diagonal, Swaps::after, conjugate};
+  return {SquareOp::substitute, 0,        Triangle::stored_diagonal, Triangle::unit_diagonal,
+          Swaps::after,         conjugate};
 }
 
 SHOAL_FN constexpr SquareForm triangular_form(bool lower, bool unit_diagonal, bool conjugate) {
   const Triangle used = unit_diagonal ? Triangle::unit_diagonal : Triangle::stored_diagonal;
-  return {SquareOp::substitute,            0,           lower ? used : Triangle::absent,
-          lower ? Triangle::absent : used, Swaps::none, conjugate};
+  return {SquareOp::substitute,
+          0,
+          lower ? used : Triangle::absent,
+          lower ? Triangle::absent : used,
+          Swaps::none,
+          conjugate};
 }
 
 }  // namespace shoal

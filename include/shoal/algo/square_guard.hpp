@@ -73,6 +73,19 @@ SHOAL_FN constexpr LuGoal goal_of(const SquareForm& form) {
   return form.op == SquareOp::lu_factor ? LuGoal::plain_factors : LuGoal::solve;
 }
 
+/// The factorisation that the form needs, of a SoloSquare or a TeamSquare.
+template <SquareForm Form, class Square>
+SHOAL_FN auto factor(Square& a) {
+  constexpr SquareForm form = Form;
+  if constexpr (form.op == SquareOp::substitute) {
+    return adopt_factors(a, form);
+  } else if constexpr (form.hermitian != 0) {
+    return factor_cholesky(a);
+  } else {
+    return factor_lu<goal_of(form)>(a);
+  }
+}
+
 /// The reciprocal of a pivot. For a determinant, a zero pivot eliminates nothing.
 template <LuGoal Goal, class Value>
 SHOAL_FN Value inverse_of_pivot(Value pivot) {

@@ -19,14 +19,15 @@ struct SoloSquare {
   using Real = RealOf<Value>;
 
   Extent n;
+  Extent pitch;
   Value* entries;
   Value* inverses;  // of the diagonal
   IndexOf<Value>* pivots;
   Real* row_weights;  // the reciprocals of the sizes of A's rows
   Real* column_weights;
-  int* swapped_rows;
+  MaskOf<Value>* chosen;  // whether each row is the pivot's
 
-  SHOAL_FN Value& operator()(int i, int j) const { return entries[i * n + j]; }
+  SHOAL_FN Value& operator()(int i, int j) const { return entries[i * pitch + j]; }
 };
 
 /// The memory of a SoloSquare of fixed size.
@@ -37,9 +38,10 @@ struct SoloStorage {
   IndexOf<Value> pivots[N];
   RealOf<Value> row_weights[N];
   RealOf<Value> column_weights[N];
+  MaskOf<Value> chosen[N];
 
   SHOAL_FN SoloSquare<Value, Fixed<N>> square() {
-    return {{}, entries, inverses, pivots, row_weights, column_weights, nullptr};
+    return {{}, {}, entries, inverses, pivots, row_weights, column_weights, chosen};
   }
 };
 
@@ -92,31 +94,41 @@ SHOAL_FN Index find_pivot(SoloSquare<Value, Extent> a, int k) {
   return row;
 }
 
-/// Swaps row k with the pivot's, from column `first` on.
-template <bool Weighted, class Value, class Extent, class Index>
-SHOAL_FN void swap_rows(SoloSquare<Value, Extent> a, int k, Index pivot, int first) {
-  int count = 0;  // in a large matrix, most rows are no lane's pivot
-  if constexpr (!is_fixed<Extent>) {
-    for_range(k + 1, a.n, [&](int i) {
-      a.swapped_rows[count] = i;
-      count += any(pivot == Index(i)) ? 1 : 0;
-    });
-  }
-  const auto swap = [&](auto* top, int pitch, auto width) {
-    auto held = generate(width, [&](int c) { return top[k * pitch + c]; });
-    const auto with_row = [&](int i) {
-      const auto chosen = pivot == Index(i);
-      repeat(width, [&](int c) { swap_if(chosen, held[c], top[i * pitch + c]); });
-    };
-    if constexpr (is_fixed<Extent>) {
-      for_range(k + 1, a.n, with_row);
-    } else {
-      repeat(count, [&](int r) { with_row(a.swapped_rows[r]); });
-    }
-    repeat(width, [&](int c) { top[k * pitch + c] = held[c]; });
-  };
-  if constexpr (Weighted) swap(a.row_weights, 1, Fixed<1>{});
-  for_chunks<solo_panel<Extent>>(first, a.n, [&](int j, auto width) { swap(a.entries + j, a.n, width); });
+/// Swaps row k with the chosen one, in `width` columns x(i, c).
+template <class Value, class Extent, class Columns, class Width>
+SHOAL_FN void swap_rows(SoloSquare<Value, Extent> a, int k, Columns x, Width width) {
+  auto held = generate(width, [&](int c) { return x(k, c); });
+  for_range(k + 1, a.n, [&](int i) {
+    const auto chosen = a.chosen[i];
+    repeat(width, [&](int c) { swap_if(chosen, held[c], x(i, c)); });
+  });
+  repeat(width, [&](int c) { x(k, c) = held[c]; });
+}
+
+template <class Value, class Extent, class Index>
+SHOAL_FN void choose_row(SoloSquare<Value, Extent> a, int k, Index row) {
+  for_range(k + 1, a.n, [&](int i) { a.chosen[i] = row == Index(i); });
+}
+
+/// Step k's swap and elimination in a panel of later columns, with one store for each entry.
+/// Returns the panel of U's row k.
+template <class Value, class Extent, class Width, class Multiplier>
+SHOAL_FN auto eliminate_panel(SoloSquare<Value, Extent> a, int k, int j, Width width,
+                              Multiplier l) {
+  const auto old = generate(width, [&](int c) { return a(k, j + c); });
+  auto u = old;
+  for_range(k + 1, a.n, [&](int i) {
+    const auto chosen = a.chosen[i];
+    repeat(width, [&](int c) { u[c] = select(chosen, a(i, j + c), u[c]); });
+  });
+  repeat(width, [&](int c) { a(k, j + c) = u[c]; });
+  for_range(k + 1, a.n, [&](int i) {
+    const auto chosen = a.chosen[i];
+    const Value weight = -l(i);
+    repeat(width,
+           [&](int c) { a(i, j + c) = fma(weight, u[c], select(chosen, old[c], a(i, j + c))); });
+  });
+  return u;
 }
 
 /// P A = L U in place, by partial pivoting (Golub and Van Loan, Matrix Computations, 3.4), with
@@ -132,10 +144,25 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
   const auto relative = [&](Value x, int i, int j) {
     return magnitude(x) * max(a.row_weights[i], a.column_weights[j]);
   };
+  const auto watch_growth = [&](Value x, int i, int j) {
+    if (weighted && i > 0) watch.growth = max(watch.growth, relative(x, i, j));
+  };
 
   repeat(a.n, [&](int k) {
     const auto row = find_pivot<weighted>(a, k);
-    swap_rows<weighted>(a, k, row, forms_l ? 0 : k);
+    choose_row(a, k, row);
+    const auto swap_panel = [&](int j, auto width) {
+      swap_rows(
+          a, k, [&](int i, int c) -> Value& { return a(i, j + c); }, width);
+    };
+    swap_panel(k, Fixed<1>{});
+    if constexpr (weighted)
+      swap_rows(
+          a, k, [&](int i, int) -> Real& { return a.row_weights[i]; }, Fixed<1>{});
+    if constexpr (forms_l) {
+      for_chunks<solo_panel<Extent>>(a.n - k, a.n,
+                                     [&](int j, auto width) { swap_panel(j - (a.n - k), width); });
+    }
     const Value pivot = a(k, k);
     const Value inverse = inverse_of_pivot<Goal>(pivot);
     if constexpr (forms_l) {
@@ -148,8 +175,7 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
     if constexpr (weighted) {
       watch.weakest = min(watch.weakest, relative(pivot, k, k));
       watch.last_pivot = magnitude(pivot);
-      for_range(k == 0 ? a.n : k, a.n,
-                [&](int j) { watch.growth = max(watch.growth, relative(a(k, j), k, j)); });
+      watch_growth(pivot, k, k);
     } else {
       verdict.trusted = verdict.trusted && is_safe(magnitude(pivot));
     }
@@ -157,11 +183,8 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
     const auto l = [&](int i) -> Value& { return forms_l ? a(i, k) : a.inverses[i]; };
     for_range(k + 1, a.n, [&](int i) { l(i) = multiplier(a(i, k), pivot, inverse); });
     for_chunks<solo_panel<Extent>>(k + 1, a.n, [&](int j, auto width) {
-      const auto u = generate(width, [&](int c) { return a(k, j + c); });
-      for_range(k + 1, a.n, [&](int i) {
-        const Value weight = -l(i);
-        repeat(width, [&](int c) { a(i, j + c) = fma(weight, u[c], a(i, j + c)); });
-      });
+      const auto u = eliminate_panel(a, k, j, width, l);
+      repeat(width, [&](int c) { watch_growth(u[c], k, j + c); });
     });
   });
 
@@ -241,13 +264,8 @@ template <class Value, class Extent, class Columns, class Width>
 SHOAL_STEP void apply_swaps(SoloSquare<Value, Extent> a, Columns x, Width width, bool reverse) {
   repeat(a.n, [&](int step) {
     const int k = reverse ? a.n - 1 - step : step;
-    const auto pivot = a.pivots[k];
-    auto held = generate(width, [&](int c) { return x(k, c); });
-    for_range(k + 1, a.n, [&](int i) {
-      const auto chosen = pivot == IndexOf<Value>(i);
-      repeat(width, [&](int c) { swap_if(chosen, held[c], x(i, c)); });
-    });
-    repeat(width, [&](int c) { x(k, c) = held[c]; });
+    choose_row(a, k, a.pivots[k]);
+    swap_rows(a, k, x, width);
   });
 }
 

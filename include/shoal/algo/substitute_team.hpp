@@ -25,7 +25,7 @@ SHOAL_FN auto adopt_factors(A& a, const SquareForm& form) {
     }
     if (form.swaps != Swaps::none) {
       if (a.pivots[i] < i || a.pivots[i] >= a.n) doubtful = 1;
-      a.integers[i] = i;
+      a.order[i] = i;
     }
   });
   Verdict<Value> verdict;
@@ -33,7 +33,7 @@ SHOAL_FN auto adopt_factors(A& a, const SquareForm& form) {
   a.team.sync();
   if (form.swaps != Swaps::none) {
     if (verdict.trusted && a.team.rank() == 0)
-      repeat(a.n, [&](int k) { swap_values(a.integers[k], a.integers[a.pivots[k]]); });
+      repeat(a.n, [&](int k) { swap_values(a.order[k], a.order[a.pivots[k]]); });
     a.team.sync();
   }
   return verdict;
@@ -87,7 +87,8 @@ struct LaneSides {
           const int j = in_order(step, panel);
           const int k = start + j;
           if (A::n % panel != 0 && k >= A::n) return;
-          const Value own = (Upper ? row(owner) < k : row(owner) > k) ? factors[owner][j] : Value(0);
+          const Value own =
+              (Upper ? row(owner) < k : row(owner) > k) ? factors[owner][j] : Value(0);
           repeat(width, [&](int c) {
             const Value solved = divided(a.team.from_lane(x[owner][c], k % lanes), inverses[j]);
             repeat(slots, [&](int s) {
@@ -116,7 +117,7 @@ SHOAL_FN bool substitute(A& a, const SquareForm& form, Fixed<Width> /*width*/, G
   const auto for_own = [&](Swaps swapped, auto visit) {
     repeat(own.slots, [&](int s) {
       if (!own.has_row(s)) return;
-      const int i = form.swaps == swapped ? a.integers[own.row(s)] : own.row(s);
+      const int i = form.swaps == swapped ? a.order[own.row(s)] : own.row(s);
       repeat(own.width, [&](int c) {
         if (Width % groups == 0 || first + c < Width) visit(i, first + c, own.x[s][c]);
       });

@@ -45,13 +45,13 @@ struct Extended {
   RealOf<Value> exponent;
 };
 
-/// The same number, with the larger part of its mantissa in [1, 4) unless that was denormal.
+/// The same number, with the larger part of its mantissa in [1, 2). That part must be zero or well
+/// inside the type's range.
 template <class Value>
 SHOAL_FN Extended<Value> normalized(Extended<Value> x) {
   using Real = RealOf<Value>;
   Real unit = binade(real(x.mantissa));
   if constexpr (!RealValue<Value>) unit = max(unit, binade(x.mantissa.im));
-  unit = min(unit, Real(1 / LimitsOf<Value>::smallest_normal));
   return {x.mantissa * Exponents<Real>::crude_reciprocal(unit),
           x.exponent + Exponents<Real>::of(unit)};
 }
@@ -82,6 +82,9 @@ SHOAL_FN Extended<Value> extended(Value x, RealOf<Value> exponent = 0) {
   if (magnitude(x) < LimitsOf<Value>::smallest_normal * 2) {
     x = x * Exponents<Real>::counter;
     exponent -= Exponents<Real>::shift;
+  } else if (magnitude(x) > 1 / LimitsOf<Value>::smallest_normal) {
+    x = x * LimitsOf<Value>::epsilon;
+    exponent += Exponents<Real>::shift;
   }
   return normalized(Extended<Value>{x, exponent});
 }

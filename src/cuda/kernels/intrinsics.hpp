@@ -47,9 +47,11 @@ SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
   const int bytes = wanted ? sizeof(T) : 0;
   if constexpr (sizeof(T) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from),
+                 "r"(bytes));
   } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(address), "l"(from), "r"(bytes), "n"(sizeof(T)));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(address), "l"(from),
+                 "r"(bytes), "n"(sizeof(T)));
   }
 #else
   *to = wanted ? *from : T{};

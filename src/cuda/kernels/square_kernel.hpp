@@ -4,6 +4,8 @@
 #include "base/square_redo.hpp"
 #include "cuda/kernels/square_plan.hpp"
 #include "cuda/kernels/staging.hpp"
+#include "shoal/algo/cholesky_team.hpp"
+#include "shoal/algo/lu_team.hpp"
 #include "shoal/algo/square_solo.hpp"
 #include "shoal/algo/substitute_team.hpp"
 
@@ -51,9 +53,11 @@ class SquareBlock {
             &stage(at().a)(matrix_, 0, 0),
             static_cast<int>(at().a.row_stride),
             shared<Value>(own),
-            shared<int>(own + at().integers),
             shared<Value>(own + at().inverses),
+            shared<int>(own + at().order),
             shared<int>(own + at().pivots),
+            shared<int>(own + at().pivots),
+            shared<int>(own + at().column_sizes),
             {}};
       if constexpr (form().takes_pivots()) move_pivots<true>(team, a.pivots);
       mover_.finish_loads();
@@ -106,19 +110,8 @@ class SquareBlock {
   }
 
   template <class A>
-  SHOAL_FN static Verdict<Value> factor(A& a) {
-    if constexpr (form().op == SquareOp::substitute) {
-      return adopt_factors(a, form());
-    } else if constexpr (form().hermitian != 0) {
-      return factor_cholesky(a);
-    } else {
-      return factor_lu<goal_of(form())>(a);
-    }
-  }
-
-  template <class A>
   SHOAL_FN void run_with(A& a) {
-    const Verdict<Value> verdict = factor(a);
+    const Verdict<Value> verdict = factor<Plan.form>(a);
     CarefulMemo memo;
     SHOAL_ROLLED
     for (Offset pass = 0; pass < (Plan.passes != 0 ? problem_.passes.count : 1); ++pass) {
@@ -146,7 +139,8 @@ class SquareBlock {
       store_columns<n>(problem_.x, n);
       return true;
     } else {
-      const int sides = Plan.one_chunk != 0 ? Plan.chunk : (op == SquareOp::inv ? n : problem_.sides);
+      const int sides =
+          Plan.one_chunk != 0 ? Plan.chunk : (op == SquareOp::inv ? n : problem_.sides);
       bool trusted = true;
       SHOAL_ROLLED
       for (int side = 0; side < sides; side += Plan.chunk) {
@@ -238,8 +232,8 @@ class SquareBlock {
     redo(careful, form(), problem, item, pass);
   }
 
-  SHOAL_RARE static CarefulMemo redo_together(const SquareProblem& problem, Offset item, Offset pass,
-                                       char* shared, CarefulMemo memo) {
+  SHOAL_RARE static CarefulMemo redo_together(const SquareProblem& problem, Offset item,
+                                              Offset pass, char* shared, CarefulMemo memo) {
     auto team = make_team<threads, threads, 4>(shared + at().partials);
     CarefulSquare<Value, decltype(team)> careful(team, n, shared + at().careful_matrix,
                                                  shared + at().careful_vectors, memo);

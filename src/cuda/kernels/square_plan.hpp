@@ -46,9 +46,10 @@ struct SquareMemory {
   // The rest is for teams of several threads. Each has the vectors of a TeamSquare.
   Offset vectors = 0;
   int vectors_stride = 0;  // bytes from one team's to the next
-  int integers = 0;        // bytes from a team's first vector
-  int inverses = 0;
-  int pivots = 0;
+  int inverses = 0;        // bytes from a team's first vector
+  int order = 0;
+  int pivots = 0;  // or the row weights
+  int column_sizes = 0;
   Offset partials = 0;
   Offset doubts = 0;  // a flag for each matrix
   Offset careful_matrix = 0;
@@ -62,17 +63,20 @@ struct SquareMemory {
     if (plan.a_layout.dense == 0 || plan.b_layout.dense == 0 || plan.x_layout.dense == 0)
       offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
     a = used.stage(team == 1 ? Place::registers : Place::shared, matrices, team, n, n, bytes);
-    x = plan.x_replaces_a() ? a : used.stage(Place::registers, matrices, team, n, plan.chunk, bytes);
+    x = plan.x_replaces_a() ? a
+                            : used.stage(Place::registers, matrices, team, n, plan.chunk, bytes);
     if (team == 1) return;
 
     const int length = whole_panels(n);
     const bool solves = plan.form.takes_sides() || plan.form.op == SquareOp::inv;
-    integers = 2 * length * bytes;
-    inverses = integers + length * 4;
-    pivots = inverses + (solves ? length * bytes : 0);
-    const bool keeps_pivots = plan.form.takes_pivots() || plan.form.op == SquareOp::lu_factor ||
-                              (solves && plan.route.a == Place::shared);
-    vectors_stride = (pivots + (keeps_pivots ? length * 4 : 0)) | 16;  // odd units miss no bank
+    const bool by_cholesky = plan.form.hermitian != 0;
+    const bool passes_lines = plan.form.op != SquareOp::substitute &&
+                              (by_cholesky || team > warp_size || plan.route.a == Place::shared);
+    inverses = passes_lines ? 2 * length * bytes : 0;
+    order = inverses + (solves ? length * bytes : 0);
+    pivots = order + length * 4;
+    column_sizes = pivots + length * 4;
+    vectors_stride = (by_cholesky ? order : column_sizes + length * 4) | 16;  // odd in 16 bytes
     vectors = used.take(Place::shared, matrices * vectors_stride);
     if (plan.route.threads > warp_size)
       partials = used.take(Place::shared, block_team_bytes(plan.route.threads, 4));

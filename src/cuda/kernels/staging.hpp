@@ -101,6 +101,8 @@ class Mover {
                            Wanted wanted) const {
     constexpr int width = Aligned && L.order == Order::rows ? L.width : 1;
     using Entry = Walk<Layout{L.order, L.dense, width}, Matrices, Columns, Bound>;
+    if (L.dense != 0 && L.order == Order::rows && start_flat_load(operand, rows, Columns, stage))
+      return;
     if constexpr (L.dense == 0) sync();  // the last operand's offsets may still be in use
     if (prepare<L>(operand)) sync();
     for_batches<Entry, 16>(rows, [&](auto count, auto entry_at) {
@@ -109,9 +111,10 @@ class Mover {
         if (!entry.exists()) return;
         Value* const to =
             stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
-        start_copy(reinterpret_cast<Packet<Value, width>*>(to), address<Value>(operand, entry),
-                   entry.matrix_is_below(live_) && (wanted(entry.row(), entry.column()) ||
-                                                    wanted(entry.row(), entry.column() + width - 1)));
+        start_copy(
+            reinterpret_cast<Packet<Value, width>*>(to), address<Value>(operand, entry),
+            entry.matrix_is_below(live_) && (wanted(entry.row(), entry.column()) ||
+                                             wanted(entry.row(), entry.column() + width - 1)));
       });
     });
   }
@@ -124,8 +127,8 @@ class Mover {
   /// Syncs, and stores the first `columns` columns, taking column j of each matrix from the stage's
   /// column j + shift(matrix, j). The caller syncs before it writes to the stage or stores again.
   /// Aligned is as for `load`, and also says that the shifts are zero.
-  template <Layout L, int Columns, bool Conjugate, bool Aligned = false, class Value, class Index, class Bound,
-            class Shift>
+  template <Layout L, int Columns, bool Conjugate, bool Aligned = false, class Value, class Index,
+            class Bound, class Shift>
   SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns,
                       Stage<Value, Index> stage, Shift shift) const {
     using Entry = Walk<L, Matrices, Columns, Bound>;
@@ -142,9 +145,10 @@ class Mover {
         if constexpr (whole) packet = *reinterpret_cast<const decltype(packet)*>(first);
         repeat(Fixed<L.width>{}, [&](int w) {
           const int across = L.order == Order::rows ? w : 0;
-          const Value x = whole ? packet.items[w] : first[(w - across) * stage.row_stride +
-                                (across + shift(entry.matrix(), entry.column() + across)) *
-                                    stage.column_stride];
+          const Value x = whole ? packet.items[w]
+                                : first[(w - across) * stage.row_stride +
+                                        (across + shift(entry.matrix(), entry.column() + across)) *
+                                            stage.column_stride];
           packet.items[w] = Conjugate ? conj(x) : x;
         });
         if (entry.matrix_is_below(live_) && (columns == Columns || entry.column() < columns)) {
@@ -155,6 +159,27 @@ class Mover {
   }
 
  private:
+  /// If the stage has no gaps either, wide copies can ignore where rows end. Returns whether so.
+  template <class Value, class Bound>
+  SHOAL_FN bool start_flat_load(const Operand& operand, Rows<Bound> rows, int columns,
+                                Stage<Value, int> stage) const {
+    using Wide = Packet<Value, 16 / sizeof(Value)>;
+    const int size = rows.count * columns;
+    if (Matrices * sizeof(Value) % 16 != 0 || stage.matrix_stride != size || live_ < Matrices ||
+        reinterpret_cast<unsigned long long>(operand.data) % 16 != 0) {
+      return false;
+    }
+    const auto* const from =
+        reinterpret_cast<const Wide*>(static_cast<const Value*>(operand.data) + first_ * size);
+    const int packets = Matrices * size * sizeof(Value) / 16;
+    SHOAL_UNROLL
+    for (int start = 0; start < packets; start += Threads) {
+      const int k = start + static_cast<int>(thread_index());
+      if (k < packets) start_copy(reinterpret_cast<Wide*>(stage.data) + k, from + k, true);
+    }
+    return true;
+  }
+
   template <Layout L>
   SHOAL_FN bool prepare(const Operand& operand) const {
     if constexpr (L.dense == 0) {

@@ -1,0 +1,100 @@
+// Linear algebra on a matrix that one thread holds, for use inside your own kernel or host loop.
+// This needs no library and no standard header, and compiles as C++20 under nvcc, NVRTC and GCC.
+//
+// Matrices are C arrays, by rows, of float, double, or shoal::Complex of either. Each function
+// keeps the promises of the batched one of its name, and returns the matrix's Status. An output may
+// be the same array as an input. The rare matrix that needs care goes to a function that is not
+// inlined and takes about one more matrix of stack. Options that flush denormals to zero, such as
+// --use_fast_math, flush them here too; GCC's -ffast-math breaks the handling of NaN.
+#pragma once
+
+#include "shoal/algo/square_alone.hpp"
+#include "shoal/algo/svd_alone.hpp"
+
+namespace shoal::device {
+
+/// The determinant, or NaN if the matrix has a NaN or an infinity.
+template <class T, int N>
+SHOAL_FN T det(const T (&a)[N][N]) {
+  T result[1][1];
+  SquareAlone<SquareForm{SquareOp::det}>::run(a, a, result);
+  return result[0][0];
+}
+
+/// The determinant as sign * exp(log).
+template <class T, int N>
+SHOAL_FN Status slogdet(const T (&a)[N][N], T& sign, RealOf<T>& log) {
+  T result[1][1];
+  const Status status = SquareAlone<SquareForm{SquareOp::slogdet}>::run(a, a, result, &log);
+  sign = result[0][0];
+  return status;
+}
+
+/// The same two, from the lower triangle of a positive definite matrix.
+template <class T, int N>
+SHOAL_FN T det_positive_definite(const T (&a)[N][N]) {
+  T result[1][1];
+  SquareAlone<cholesky_form(SquareOp::det)>::run(a, a, result);
+  return result[0][0];
+}
+
+template <class T, int N>
+SHOAL_FN Status slogdet_positive_definite(const T (&a)[N][N], RealOf<T>& log) {
+  T sign[1][1];
+  return SquareAlone<cholesky_form(SquareOp::slogdet)>::run(a, a, sign, &log);
+}
+
+/// A X = B. Here and below, b and x are both T[N] or both T[N][K].
+template <class T, int N, class Row>
+SHOAL_FN Status solve(const T (&a)[N][N], const Row (&b)[N], Row (&x)[N]) {
+  return SquareAlone<SquareForm{SquareOp::solve}>::run(a, b, x);
+}
+
+template <class T, int N>
+SHOAL_FN Status inv(const T (&a)[N][N], T (&inverse)[N][N]) {
+  return SquareAlone<SquareForm{SquareOp::inv}>::run(a, a, inverse);
+}
+
+/// A = L L^H, from the lower triangle.
+template <class T, int N>
+SHOAL_FN Status cholesky(const T (&a)[N][N], T (&l)[N][N]) {
+  return SquareAlone<cholesky_form(SquareOp::cholesky)>::run(a, a, l);
+}
+
+template <class T, int N, class Row>
+SHOAL_FN Status cho_solve(const T (&l)[N][N], const Row (&b)[N], Row (&x)[N]) {
+  return SquareAlone<cholesky_form(SquareOp::substitute)>::run(l, b, x);
+}
+
+/// P A = L U, with pivots that count from 0.
+template <class T, int N>
+SHOAL_FN Status lu_factor(const T (&a)[N][N], T (&lu)[N][N], int (&pivots)[N]) {
+  return SquareAlone<SquareForm{SquareOp::lu_factor}>::run(a, a, lu, nullptr, pivots);
+}
+
+template <class T, int N, class Row>
+SHOAL_FN Status lu_solve(const T (&lu)[N][N], const int (&pivots)[N], const Row (&b)[N],
+                         Row (&x)[N]) {
+  return SquareAlone<SquareForm{SquareOp::substitute}>::run(lu, b, x, nullptr, pivots);
+}
+
+/// Solves with the lower triangle of `a`, or the upper one.
+template <bool Upper = false, bool UnitDiagonal = false, class T, int N, class Row>
+SHOAL_FN Status solve_triangular(const T (&a)[N][N], const Row (&b)[N], Row (&x)[N]) {
+  return SquareAlone<triangular_form(!Upper, UnitDiagonal, false)>::run(a, b, x);
+}
+
+/// A = U diag(S) Vh in the thin form, where K is the lesser of M and N.
+template <class T, int M, int N, int K>
+SHOAL_FN Status svd(const T (&a)[M][N], T (&u)[M][K], RealOf<T> (&s)[K], T (&vh)[K][N]) {
+  return svd_alone<true>(
+      a, s, [&](int i, int k, T x) { u[i][k] = x; }, [&](int k, int j, T x) { vh[k][j] = x; });
+}
+
+template <class T, int M, int N, int K>
+SHOAL_FN Status svdvals(const T (&a)[M][N], RealOf<T> (&s)[K]) {
+  return svd_alone<false>(
+      a, s, [](int, int, T) {}, [](int, int, T) {});
+}
+
+}  // namespace shoal::device

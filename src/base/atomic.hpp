@@ -1,0 +1,19 @@
+#pragma once
+
+#include "shoal/core/config.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// For a number that other threads, of a CPU or a GPU, may be raising too.
+SHOAL_FN void raise_to(int* number, int least) {
+#ifdef __CUDA_ARCH__
+  atomicMax(number, least);
+#else
+  int seen = __atomic_load_n(number, __ATOMIC_RELAXED);
+  while (seen < least && !__atomic_compare_exchange_n(number, &seen, least, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,116 @@
+// Calls each function of <shoal/device.hpp> on one item of a problem, on the host or in a kernel.
+#ifndef SHOAL_TESTS_DEVICE_CALLS_HPP  // it is also compiled as a main file
+#define SHOAL_TESTS_DEVICE_CALLS_HPP
+
+#include <shoal/device.hpp>
+
+#include "base/square_redo.hpp"
+#include "base/svd_problem.hpp"
+
+namespace shoal::test {
+
+template <bool Load, class T, int M, int N>
+SHOAL_FN void move_array(T (&array)[M][N], const Batch& batch, const Operand& operand,
+                         Offset item) {
+  const Strided<T> theirs = matrix_of<T>(batch, operand, item);
+  for (int i = 0; i < M; ++i) {
+    for (int j = 0; j < N; ++j)
+      (Load ? array[i][j] : theirs(i, j)) = Load ? theirs(i, j) : array[i][j];
+  }
+}
+
+/// Outputs replace inputs wherever their shapes allow. There are two right-hand sides.
+template <class T, int N>
+SHOAL_FN void call_square(const SquareProblem& problem, Offset item) {
+  const SquareForm& form = problem.form;
+  const Batch& batch = problem.batch;
+  const bool definite = form.hermitian != 0;
+  T a[N][N];
+  T b[N][2];
+  int pivots[1][N];
+  T number[1][1]{};
+  RealOf<T> log[1][1]{};
+  move_array<true>(a, batch, problem.a, item);
+  if (form.takes_sides()) move_array<true>(b, batch, problem.b, item);
+  if (form.takes_pivots()) move_array<true>(pivots, batch, problem.pivots, item);
+  Status status = Status::ok;
+  if (form.is_determinant()) {
+    status = definite ? device::slogdet_positive_definite(a, log[0][0])
+                      : device::slogdet(a, number[0][0], log[0][0]);
+    if (definite) number[0][0] = biased(T(1), status == Status::ok ? 0 : log[0][0]);
+    if (form.op == SquareOp::det)
+      number[0][0] = definite ? device::det_positive_definite(a) : device::det(a);
+    move_array<false>(number, batch, problem.x, item);
+    if (form.op == SquareOp::slogdet) move_array<false>(log, batch, problem.log, item);
+  } else if (form.op == SquareOp::solve) {
+    status = device::solve(a, b, b);
+  } else if (form.op == SquareOp::inv) {
+    status = device::inv(a, a);
+  } else if (form.op == SquareOp::cholesky) {
+    status = device::cholesky(a, a);
+  } else if (form.op == SquareOp::lu_factor) {
+    status = device::lu_factor(a, a, pivots[0]);
+    move_array<false>(pivots, batch, problem.pivots, item);
+  } else if (form.takes_pivots()) {
+    status = device::lu_solve(a, pivots[0], b, b);
+  } else {
+    status = definite ? device::cho_solve(a, b, b) : device::solve_triangular<true>(a, b, b);
+  }
+  if (form.takes_sides()) move_array<false>(b, batch, problem.x, item);
+  if (!form.takes_sides() && !form.is_determinant()) move_array<false>(a, batch, problem.x, item);
+  report(problem, item, 0, static_cast<int>(status));
+}
+
+/// For the caller's M x N matrix, which the problem has transposed if it is wide.
+template <class T, int M, int N>
+SHOAL_FN void call_svd(const SvdProblem& problem, Offset item) {
+  constexpr bool wide = M < N;
+  constexpr int k = wide ? M : N;
+  const auto flipped = [](Operand operand, bool flips) {
+    if (flips) swap_values(operand.row_stride, operand.column_stride);
+    return operand;
+  };
+  T a[M][N];
+  T u[M][k];
+  RealOf<T> s[1][k];
+  T vh[k][N];
+  move_array<true>(a, problem.batch, flipped(problem.a, wide), item);
+  const Status status = problem.vectors ? device::svd(a, u, s[0], vh) : device::svdvals(a, s[0]);
+  *matrix_of<int>(problem.batch, problem.status, item).data = static_cast<int>(status);
+  move_array<false>(s, problem.batch, problem.values, item);
+  if (!problem.vectors) return;
+  move_array<false>(u, problem.batch, wide ? problem.right : problem.left, item);
+  move_array<false>(vh, problem.batch, flipped(wide ? problem.left : problem.right, true), item);
+}
+
+/// What the tests run, each on one item.
+struct DeviceCalls {
+  SHOAL_FN static void real_square(const SquareProblem& problem, Offset item) {
+    call_square<double, 6>(problem, item);
+  }
+  SHOAL_FN static void complex_square(const SquareProblem& problem, Offset item) {
+    call_square<Complex<float>, 3>(problem, item);
+  }
+  SHOAL_FN static void tall_svd(const SvdProblem& problem, Offset item) {
+    call_svd<float, 4, 3>(problem, item);
+  }
+  SHOAL_FN static void wide_svd(const SvdProblem& problem, Offset item) {
+    call_svd<Complex<double>, 2, 3>(problem, item);
+  }
+};
+
+}  // namespace shoal::test
+
+#ifdef __CUDACC__
+#define SHOAL_TEST_KERNEL(name, Problem)                                           \
+  extern "C" __global__ void name(const shoal::Problem problem) {                  \
+    const int item = blockIdx.x * blockDim.x + threadIdx.x;                        \
+    if (item < problem.batch.count) shoal::test::DeviceCalls::name(problem, item); \
+  }
+SHOAL_TEST_KERNEL(real_square, SquareProblem)
+SHOAL_TEST_KERNEL(complex_square, SquareProblem)
+SHOAL_TEST_KERNEL(tall_svd, SvdProblem)
+SHOAL_TEST_KERNEL(wide_svd, SvdProblem)
+#endif
+
+#endif
