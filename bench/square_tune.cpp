@@ -28,7 +28,7 @@ std::vector<std::optional<SquareChoice>> candidates(const SquareProblem& problem
   for (int team = 1; team < 2 * n && n <= 256; team *= 2) {
     const int registers = cuda::matrix_registers(problem, dtype, team);
     if (registers <= 200 && (registers >= 48 || team == 1)) {
-      if (team == 1 || (n <= 20 && by_lu)) consider({{team, Place::registers, true}});
+      if (team == 1 || n <= (by_lu ? 20 : 64)) consider({{team, Place::registers, true}});
       if (team > 1) consider({{team, Place::registers, false}});
     }
     if (n * item_bytes(dtype) > 512 && 2 * team >= n) consider({{team, Place::shared, false}});

@@ -27,7 +27,7 @@ struct Scratch {
     const auto values_for = [](Offset bytes) { return bytes / Offset{sizeof(Value)} + 1; };
     pitch = n >= 16 && n % 8 == 0 ? n + 1 : n;
     vectors = n * pitch;
-    sides = vectors + 5 * n;
+    sides = vectors + 6 * n;
     image = sides + side_panel * n;
     careful_matrix = image + (problem.form.op == SquareOp::inv ? n * pitch : 0);
     careful_vectors = careful_matrix + values_for(n * n * sizeof(EntryOf<Value>));
@@ -143,8 +143,8 @@ class SquareRun {
   }
 
   MaskOf<Real> store_results(const Group<Real>& group, const Verdict<Value>& verdict) const {
-    if (form_.takes_sides()) return solve(group);
-    if (form_.op == SquareOp::inv) return store_inverse(group);
+    if (form_.takes_sides()) return solve(group, verdict);
+    if (form_.op == SquareOp::inv) return store_inverse(group, verdict);
     if (form_.op == SquareOp::det) {
       store_number(group, problem_.x, verdict.value());
     } else if (form_.op == SquareOp::slogdet) {
@@ -161,38 +161,40 @@ class SquareRun {
     return MaskOf<Real>(true);
   }
 
-  MaskOf<Real> store_inverse(const Group<Real>& group) const {
+  MaskOf<Real> store_inverse(const Group<Real>& group, const Verdict<Value>& verdict) const {
     Array<Value, size * size + size + 1> own;
     Value* const inverse = is_fixed<Extent> ? own.items : scratch_ + at_.image;
-    const auto trusted = invert(a_, is_fixed<Extent> ? inverse + size * size : scratch_ + at_.sides,
-                                [&, n = a_.n, pitch = a_.pitch](int j, auto column) {
-                                  repeat(n, [&](int i) { inverse[i * pitch + j] = column(i); });
-                                });
+    const auto trusted =
+        invert(a_, verdict, is_fixed<Extent> ? inverse + size * size : scratch_ + at_.sides,
+               [&, n = a_.n, pitch = a_.pitch](int j, auto column) {
+                 repeat(n, [&](int i) { inverse[i * pitch + j] = column(i); });
+               });
     move_matrix<false>(group, problem_.x, inverse);
     return trusted;
   }
 
-  MaskOf<Real> solve(const Group<Real>& group) const {
+  MaskOf<Real> solve(const Group<Real>& group, const Verdict<Value>& verdict) const {
     MaskOf<Real> trusted(true);
     for_chunks<solo_panel<Extent>>(0, problem_.sides, [&](int side, auto width) {
       const auto from_side = [&](Operand operand) {
         operand.data = static_cast<EntryOf<Value>*>(operand.data) + side * operand.column_stride;
         return operand;
       };
-      trusted = solve_sides(group, from_side(problem_.b), from_side(problem_.x), width) && trusted;
+      trusted = solve_sides(group, verdict, from_side(problem_.b), from_side(problem_.x), width) &&
+                trusted;
     });
     return trusted;
   }
 
   template <class Width>
-  MaskOf<Real> solve_sides(const Group<Real>& group, const Operand& b, const Operand& x,
-                           Width width) const {
+  MaskOf<Real> solve_sides(const Group<Real>& group, const Verdict<Value>& verdict,
+                           const Operand& b, const Operand& x, Width width) const {
     if constexpr (is_fixed<Extent>) {
       Array<Value, size> side;
       if (b.row_stride != 1 || !group.template move_packed<true, size>(b, side.items))
         move_through_scratch<true>(group, b, side.items, width);
       const auto trusted = substitute(
-          a_, form_, [&](int i, int) -> Value& { return side[i]; }, width);
+          a_, form_, verdict, [&](int i, int) -> Value& { return side[i]; }, width);
       if (x.row_stride != 1 || !group.template move_packed<false, size>(x, side.items))
         move_through_scratch<false>(group, x, side.items, width);
       return trusted;
@@ -200,7 +202,7 @@ class SquareRun {
       const Image image(scratch_ + at_.sides, b, a_.n, width);
       group.load(b, image);
       const Strided<Value> sides{image.data, image.row_stride, image.column_stride};
-      const auto trusted = substitute(a_, form_, sides, width);
+      const auto trusted = substitute(a_, form_, verdict, sides, width);
       group.store(x, Image(image.data, x, a_.n, width, 0, image.row_stride == 1));
       return trusted;
     }
@@ -232,9 +234,9 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   const Scratch<Value> at(problem);
   const auto vector = [&](int index) { return base + at.vectors + index * n; };
   const auto reals = [&](int index) { return reinterpret_cast<Real*>(vector(index)); };
-  const SoloSquare<Value, int> a{
-      n,        at.pitch, base,     vector(0),
-      reals(1), reals(2), reals(3), reinterpret_cast<MaskOf<Value>*>(vector(4))};
+  const SoloSquare<Value, int> a{n,         at.pitch, base,
+                                 vector(0), reals(1), reals(2),
+                                 reals(3),  reals(4), reinterpret_cast<MaskOf<Value>*>(vector(5))};
   SquareRun(problem, problem.form, a, base).run(first, last);
 }
 

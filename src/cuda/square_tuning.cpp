@@ -13,8 +13,9 @@ constexpr int most_team_registers = 144;
 // registers (180 ns against 350 at 80 x 80).
 constexpr int most_registers = 192;
 constexpr int least_team = 4;
-/// Beyond this, the code of an unrolled LU outgrows the instruction cache.
-constexpr int largest_unrolled = 12;
+/// Beyond this, the code of an unrolled factorisation outgrows the instruction cache.
+constexpr int largest_unrolled_lu = 12;
+constexpr int largest_unrolled_cholesky = 32;
 constexpr int largest_size = 128;
 /// Beyond this, the vendor's batched factorisations beat a matrix in shared memory: 1.6 us against
 /// 1.8 at 128 x 128 float64. Its inverses do not, nor its short batches.
@@ -38,8 +39,8 @@ int chunk_columns(const SquareProblem& problem, shoal_dtype dtype, const SquareC
 int block_threads(const SquareProblem& problem, shoal_dtype dtype, int team) {
   if (team == 1) return 128;
   if (team > warp_size) return team;
-  // With the batch last, it takes several matrices to fill a 32-byte sector.
-  const int matrices = problem.a.batch_strides[0] == 1 ? 32 / item_bytes(dtype) : 1;
+  // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
+  const int matrices = problem.a.batch_strides[0] == 1 ? 64 / item_bytes(dtype) : 1;
   return std::clamp(matrices * team, warp_size, 128);
 }
 
@@ -50,7 +51,8 @@ SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
   if (problem.form.op == SquareOp::substitute)  // which leaves its matrix in shared memory
     return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), Place::registers,
             false};
-  const bool unrolled = n <= largest_unrolled && problem.form.hermitian == 0;
+  const bool unrolled =
+      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled_lu);
   for (int team = least_team; team < 2 * n; team *= 2) {
     const int limit = team < warp_size ? most_team_registers : most_registers;
     if (matrix_registers(problem, dtype, team) <= limit) return {team, Place::registers, unrolled};

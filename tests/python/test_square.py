@@ -346,3 +346,34 @@ def test_docstring_examples():
     outcome = doctest.testmod(shoal._square)
     assert outcome.attempted > 0
     assert outcome.failed == 0
+
+
+@pytest.mark.parametrize("n", [3, 16])
+def test_integer_matrices_of_low_rank_are_singular(backend, n):
+    rng = np.random.default_rng(n)
+    a = (rng.integers(-9, 10, (400, n, n - 1)) @ rng.integers(-9, 10, (400, n - 1, n))).astype("f4")
+    if n == 3:  # its weak second pivot magnifies the rounding error in the third
+        a[0] = [[7, -8, -6], [-6, 7, -3], [-13, 15, 3]]
+    assert np.isnan(backend.get(shoal.inv(backend.put(a), check=False))).all()
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_equal_complex_rows_are_singular(dtype):
+    rows = np.random.default_rng(0).integers(-9, 10, (2000, 1, 2, 2)) @ np.array([1, 1j])
+    assert np.isnan(shoal.inv(np.repeat(rows, 2, axis=1).astype(dtype), check=False)).all()
+
+
+def test_factors_that_overflow_hold_infinity_and_no_nan(backend):
+    big = np.float32(3e38)
+    a = np.float32([[big, big, big], [-big, big, big], [-big, big, 0]])
+    lu = backend.get(shoal.lu_factor(backend.put(a))[0])
+    assert np.array_equal(lu, [[big, big, big], [-1, np.inf, np.inf], [-1, 1, -big]])
+
+
+def test_normal_equations_with_mixed_units(backend):
+    x = np.random.default_rng(0).normal(size=(50, 48, 16))
+    units = 2.0 ** np.random.default_rng(1).integers(-20, 20, (50, 1, 16))
+    scale = units * units.swapaxes(1, 2)
+    a = (x.swapaxes(1, 2) @ x).astype("float32")
+    inverse = backend.get(shoal.inv(backend.put((a * scale).astype("float32")))) * scale
+    assert np.abs(inverse @ a - np.eye(16)).max() < 64 * np.finfo("float32").eps

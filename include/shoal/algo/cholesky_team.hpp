@@ -15,26 +15,32 @@ SHOAL_FN auto factor_cholesky(A& a) {
   const auto reaches = [&](int s, int j) {
     return j <= (A::in_registers ? (s + 1) * A::team_size - 1 : a.row(s));
   };
-  a.for_panels(0, [&](int start, auto width) {
-    repeat(width, [&](int step) {
+  a.for_outer_panels([&](int start, auto width) {
+    a.for_steps(width, [&](int step) {
       const int k = start + step;
+      const auto in_column_k = [&](const auto& panel) {
+        Value x = panel[0];
+        for_range(1, width, [&](int c) { x = select(c == step, panel[c], x); });
+        return x;
+      };
       Value* const line = a.line(k);
-      auto own = generate(a.slots, [&](int s) { return a.read(s, start, width); });
+      const auto own = generate(a.slots, [&](int s) { return a.read(s, start, width); });
       repeat(a.slots, [&](int s) {
-        if (reaches(s, k) && a.has_row(s)) line[a.row(s)] = own[s][step];
+        if (reaches(s, start) && a.has_row(s)) line[a.row(s)] = in_column_k(own[s]);
       });
       a.team.sync();
 
       const auto top = read_packet(line + start, width);
-      const auto pivot = real(top[step]);
+      const auto pivot = real(in_column_k(top));
       const auto inverse_root = verdict.take_positive_pivot(pivot);
       const auto weights = generate(a.slots, [&](int s) {
-        const Value l = own[s][step] * inverse_root;
+        const Value l = in_column_k(own[s]) * inverse_root;
         const Value weight = -(l * inverse_root);
-        own[s][step] = a.row(s) == k ? Value(root_from_inverse(pivot, inverse_root)) : l;
-        for_range(step + 1, width,
-                  [&](int c) { own[s][c] = fma(weight, conj(top[c]), own[s][c]); });
-        if (reaches(s, k)) a.write(s, start, own[s]);
+        const Value entry = a.row(s) == k ? Value(root_from_inverse(pivot, inverse_root)) : l;
+        const auto updated = [&](int c) {
+          return c > step ? fma(weight, conj(top[c]), own[s][c]) : (c == step ? entry : own[s][c]);
+        };
+        if (reaches(s, start)) a.write(s, start, generate(width, updated));
         return weight;
       });
       a.for_panels(start + 4, [&](int j, auto count) {

@@ -60,13 +60,18 @@ class TeamLu {
   SHOAL_FN explicit TeamLu(A& a) : a_(a) {}
 
   SHOAL_FN Verdict<Value> run() {
-    a_.take_rows();
     TeamWatch<A> watch;
-    if constexpr (weighted) watch.measure(a_);
+    Real lost_exponent = 0;
+    if constexpr (weighted) lost_exponent = watch.take_and_measure(a_);
+    if constexpr (!weighted) a_.take_rows();
     repeat(a_.slots,
            [&](int s) { enlist(s, a_.has_row(s), a_.row(s) * (weighted ? 1 : row_limit)); });
     int dealt_at = 0;
-    a_.for_panels(0, [&](int start, auto width) {
+    a_.for_outer_panels([&](int start, auto width) {
+      if constexpr (weighted) {
+        if (start == dealt_at)
+          choose_weighted(start, [&](int s) { return a_.read(s, start, width)[0]; });
+      }
       a_.for_steps(width, [&](int step) { eliminate(start, width, step); });
       if (start + width < n && live_slots(start + width) == live_slots(start)) return;
       store_rows(start, start + width, forms_l ? 0 : dealt_at);
@@ -74,7 +79,8 @@ class TeamLu {
       deal_rows(dealt_at);
     });
     Verdict<Value> verdict = read_diagonal();
-    if constexpr (weighted) verdict.trusted = watch.template trusts<Goal>(a_);
+    if constexpr (weighted) watch.template judge<Goal>(a_, verdict);
+    verdict.determinant.exponent += lost_exponent;
     if constexpr (forms_l) a_.team.sync();
     return verdict;
   }
@@ -129,24 +135,24 @@ class TeamLu {
     });
   }
 
-  /// The pivot's row, as dealt. Its magnitude is the largest relative to its weight, but for the
-  /// last few bits, which make room for the row.
-  template <class Panels>
-  SHOAL_FN int choose_weighted(int start, const Panels& own) const {
+  /// Finds the next pivot's row, as dealt. Its magnitude is the largest relative to its weight, but
+  /// for the last few bits, which make room for the row.
+  template <class Entry>
+  SHOAL_FN void choose_weighted(int start, Entry entry) {
     constexpr unsigned row_bits = n < 16 ? 15 : (n < 64 ? 63 : row_limit - 1);
     constexpr unsigned middle = 1U << 31U;  // keeps a difference of logarithms far above n
     unsigned key = 0;
     for_live(start, [&](int s) {
-      key = larger(key, ((middle + size_of(own[s][0]) - weights_[s]) | row_bits) & tickets_[s]);
+      key = larger(key, ((middle + size_of(entry(s)) - weights_[s]) | row_bits) & tickets_[s]);
     });
-    return static_cast<int>(~combined(a_.team, static_cast<int>(key - middle), Maximum{}) &
-                            row_bits);
+    chosen_ =
+        static_cast<int>(~combined(a_.team, static_cast<int>(key - middle), Maximum{}) & row_bits);
   }
 
   /// The same for LAPACK's pivot, which it records: the first of the largest, in the order that
   /// swaps would have given.
   template <class Panels>
-  SHOAL_FN int choose_plainly(int start, int k, const Panels& own) {
+  SHOAL_FN void choose_plainly(int start, int k, const Panels& own) {
     Real best = 0;
     for_live(start, [&](int s) {
       if (tickets_[s] < 0) best = max(best, magnitude(own[s][0]));
@@ -160,7 +166,7 @@ class TeamLu {
     key = combined(a_.team, key, Minimum{});
     for_live(start, [&](int s) { labels_[s] = labels_[s] / row_limit == k ? key : labels_[s]; });
     if (a_.team.rank() == 0) a_.pivots[k] = key / row_limit;
-    return key % row_limit;
+    chosen_ = key % row_limit;
   }
 
   /// Gives every thread a row, from the panel at `start` on, as a function of (start, width).
@@ -191,9 +197,8 @@ class TeamLu {
   SHOAL_FN void eliminate(int start, Width width, int step) {
     const int k = start + step;
     const auto own = generate(a_.slots, [&](int s) { return a_.read(s, start, width); });
-    int chosen = 0;
-    if constexpr (weighted) chosen = choose_weighted(start, own);
-    if constexpr (!weighted) chosen = choose_plainly(start, k, own);
+    if constexpr (!weighted) choose_plainly(start, k, own);
+    const int chosen = chosen_;
     inversions_ += taken_.free_below(chosen);
     taken_.take(chosen);
     const auto pivot_row = share_row(k, chosen, start);
@@ -219,6 +224,13 @@ class TeamLu {
         a_.write(s, j, generate(count, [&](int c) { return fma(-l[s], u[c], x[c]); }));
       });
     });
+    // Searching here, and not at the start of the next step, lets the update hide the wait.
+    if constexpr (weighted) {
+      choose_weighted(start, [&](int s) {
+        const Value next = a_.read(s, start + 4 < n ? start + 4 : start, Fixed<1>{})[0];
+        return select(step + 1 < width, a_.read(s, start, Fixed<1>{})[0], next);
+      });
+    }
   }
 
   /// Each group of lanes reads all of it, so that a product has too few mantissas to overflow.
@@ -258,6 +270,7 @@ class TeamLu {
   Array<int, A::slots.value> labels_;
   Array<int, A::slots.value> weights_;
   Taken<n> taken_;
+  int chosen_ = 0;
   int inversions_ = 0;
 };
 

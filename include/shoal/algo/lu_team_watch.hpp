@@ -2,6 +2,7 @@
 // rough_logs, on which comparing and dividing take one instruction in either precision.
 #pragma once
 
+#include "shoal/algo/balance.hpp"
 #include "shoal/algo/square_team.hpp"
 
 namespace shoal::inline SHOAL_ISA {
@@ -35,29 +36,33 @@ class TeamWatch {
   using Real = RealOf<Value>;
 
  public:
-  /// Fills the row weights and column sizes of a matrix whose rows have been taken, and syncs.
-  SHOAL_FN void measure(A& a) {
-    Array<GreatestSize, A::slots.value> rows{};
-    a.for_strips([&](int s, int start, auto width) {
-      const auto x = a.read(s, start, width);
-      repeat(width, [&](int c) { rows[s].take(x[c]); });
-    });
-    repeat(a.slots, [&](int s) {
-      greatest_row_ = max(greatest_row_, rows[s].size());
-      if (a.has_row(s)) least_row_ = min(least_row_, rows[s].size());
-    });
-    greatest_row_ = combined(a.team, greatest_row_, Maximum{});
+  /// Balances the matrix if need be, takes its rows, fills the row weights and column sizes, and
+  /// syncs. Returns the exponent that the determinant has lost.
+  SHOAL_FN Real take_and_measure(A& a) {
+    share(a.team, A::n, [&](int i) { a.scales[i] = 1; });
+    Real exponent = 0;
+    Array<int, A::slots.value> rows;
+    SHOAL_ROLLED
+    for (bool balanced = false;; balanced = true) {
+      a.take_rows();
+      rows = measure_rows(a);
+      const Real greatest = rough_exp<Real>(greatest_row_);
+      const bool wanted = wants_balance(rough_exp<Real>(least_row_), greatest);
+      if (balanced || !a.team.any(wanted)) break;
+      exponent = balance(a.team, a, int{A::n}, a.scales, wanted, greatest);
+    }
     const int equal = max(greatest_row_ - log_of(equal_row_ratio), 0);
     repeat(a.slots, [&](int s) {
-      if (a.has_row(s)) a.row_weights[a.row(s)] = min(rows[s].size(), equal);
+      if (a.has_row(s)) a.row_weights[a.row(s)] = min(rows[s], equal);
     });
     measure_columns(a);
     a.team.sync();
+    return exponent;
   }
 
-  /// Whether the factors in memory can be trusted.
+  /// Decides whether the factors in memory can be trusted.
   template <LuGoal Goal>
-  SHOAL_FN bool trusts(A& a) const {
+  SHOAL_FN void judge(A& a, Verdict<Value>& verdict) const {
     int growth = 0;
     int weakest = 0;
     repeat(a.slots, [&](int s) {
@@ -74,12 +79,13 @@ class TeamWatch {
         });
       });
     });
-    Array<int, 4> greatest{{-least_row_, -least_column_, growth, -weakest}};
+    Array<int, 3> greatest{{-least_column_, growth, -weakest}};
     a.team.combine(greatest, Maximum{});
-    const LuWatch<Real> watch{rough_exp<Real>(-greatest[0]), rough_exp<Real>(greatest_row_),
-                              rough_exp<Real>(-greatest[1]), ratio(greatest[2]),
-                              ratio(-greatest[3]),           magnitude(a(A::n - 1, A::n - 1))};
-    return watch.template trusts<Goal>(
+    const LuWatch<Real> watch{rough_exp<Real>(least_row_),   rough_exp<Real>(greatest_row_),
+                              rough_exp<Real>(-greatest[0]), ratio(greatest[1]),
+                              ratio(-greatest[2]),           magnitude(a(A::n - 1, A::n - 1))};
+    verdict.near_singular = watch.near_singular(A::n);
+    verdict.trusted = watch.template trusts<Goal>(
         A::n, [&](bool mask) { return a.team.any(mask); }, [&] { return least_entry(a); });
   }
 
@@ -89,6 +95,23 @@ class TeamWatch {
   SHOAL_FN static Real ratio(int log) {
     const int most = log_of(safe_size<Real>);
     return rough_exp<Real>(max(min(log, most), -most) + rough_log(Real(1)));
+  }
+
+  SHOAL_FN auto measure_rows(A& a) {
+    Array<GreatestSize, A::slots.value> rows{};
+    a.for_strips([&](int s, int start, auto width) {
+      const auto x = a.read(s, start, width);
+      repeat(width, [&](int c) { rows[s].take(x[c]); });
+    });
+    Array<int, 2> greatest{{0, -0x7fffffff}};
+    repeat(a.slots, [&](int s) {
+      greatest[0] = max(greatest[0], rows[s].size());
+      if (a.has_row(s)) greatest[1] = max(greatest[1], -rows[s].size());
+    });
+    a.team.combine(greatest, Maximum{});
+    greatest_row_ = greatest[0];
+    least_row_ = -greatest[1];
+    return generate(a.slots, [&](int s) { return rows[s].size(); });
   }
 
   SHOAL_FN void measure_columns(A& a) {

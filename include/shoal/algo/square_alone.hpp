@@ -30,12 +30,12 @@ class SquareAlone {
       if constexpr (form.op == SquareOp::slogdet) results.log = verdict.log();
     } else if constexpr (form.op == SquareOp::inv) {
       Value scratch[N];
-      trusted &= invert(a, scratch, [&](int j, auto column) {
+      trusted &= invert(a, verdict, scratch, [&](int j, auto column) {
         repeat(a.n, [&](int i) { result(i, j) = column(i); });
       });
     } else if constexpr (form.takes_sides()) {
       each(a.n, sides, [&](int i, int c) { result(i, c) = at(b[i], c); });
-      trusted &= substitute(a, form, result, sides);
+      trusted &= substitute(a, form, verdict, result, sides);
     } else {
       if constexpr (form.op == SquareOp::cholesky) complete_cholesky(a, verdict);
       if constexpr (form.op == SquareOp::lu_factor)

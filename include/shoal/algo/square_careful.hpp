@@ -73,7 +73,9 @@ class CarefulSquare {
       if (form.op == SquareOp::lu_factor) share(team_, n_, [&](int k) { item.pivots(0, k) = k; });
     } else if (form.op == SquareOp::cholesky || form.op == SquareOp::lu_factor) {
       share_entries(team_, 0, n_, n_, [&](int i, int j) {
-        item.x(i, j) = form.hermitian != 0 ? cholesky_entry(i, j) : lu_(i, j);
+        item.x(i, j) = form.hermitian != 0
+                           ? cholesky_entry(i, j)
+                           : times_power(lu_(i, j), i <= j ? column_exponents()[j] : 0);
       });
     } else {
       repeat(columns, [&](int j) { solve(form, item, j); });
@@ -128,6 +130,12 @@ class CarefulSquare {
       if (pivoting == Pivoting::complete) return;
       rows()[i] = i;
       row_exponents()[i] = column_exponents()[i] = form.hermitian != 0 ? exponent(i, i) / 2 : 0;
+      if (pivoting != Pivoting::partial) return;
+      // Room to grow, so that an overflow shows as an infinity in U and spoils nothing else.
+      const int highest = Exponents<Real>::bias - min(n_ + 2, Exponents<Real>::bias / 2);
+      repeat(n_, [&](int row) {
+        column_exponents()[i] = max(column_exponents()[i], exponent(row, i) - highest);
+      });
     });
     team_.sync();
     share_entries(team_, 0, n_, n_, [&](int i, int j) {

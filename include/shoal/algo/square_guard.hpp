@@ -27,6 +27,7 @@ struct Verdict {
 
   Mask trusted = Mask(true);
   Mask indefinite = Mask(false);
+  Real near_singular = Real(0);  // as in LuWatch
   Extended<Value> determinant{Value(Real(1)), Real(0)};
 
   /// Adding this makes the outputs of a failed matrix NaN, and clears the signs of zeros.
@@ -134,6 +135,12 @@ struct LuWatch {
     return weakest >= Real(margin * Limits<Scalar>::epsilon * Scalar(n));
   }
 
+  /// A right-hand side under this fraction of its solution hints at a singular matrix, even where
+  /// an earlier weak pivot has magnified the rounding error in the last.
+  SHOAL_FN Real near_singular(int n) const {
+    return min(least_row, least_column) * Real(4 * Limits<Scalar>::epsilon * Scalar(n));
+  }
+
   /// A determinant may have weak pivots, even zeros, unless scaling or underflow could be their
   /// cause. least_entry() gives the least magnitude but zero in U and in L times U's diagonal, and
   /// any(mask) says whether it is worth calling.
@@ -153,9 +160,9 @@ struct LuWatch {
 /// Whether a substitution kept clear of overflow and underflow, given the sums of the magnitudes of
 /// a right-hand side and of its solution.
 template <class Real>
-SHOAL_FN MaskOf<Real> is_safe_solution(Real b_sum, Real x_sum) {
+SHOAL_FN MaskOf<Real> is_safe_solution(Real b_sum, Real x_sum, Real near_singular = Real(0)) {
   constexpr auto small = 1 / safe_size<Real>;
-  return x_sum <= Real(LimitsOf<Real>::largest) &&
+  return x_sum <= Real(LimitsOf<Real>::largest) && x_sum * near_singular <= b_sum &&
          (b_sum == Real(0) || (b_sum >= Real(small * small) && x_sum >= Real(small / 1024)));
 }
 

@@ -3,8 +3,7 @@
 // memory.
 #pragma once
 
-#include "shoal/algo/square_guard.hpp"
-#include "shoal/core/loops.hpp"
+#include "shoal/algo/balance.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -25,6 +24,7 @@ struct SoloSquare {
   IndexOf<Value>* pivots;
   Real* row_weights;  // the reciprocals of the sizes of A's rows
   Real* column_weights;
+  Real* scales;           // see balance.hpp
   MaskOf<Value>* chosen;  // whether each row is the pivot's
 
   SHOAL_FN Value& operator()(int i, int j) const { return entries[i * pitch + j]; }
@@ -38,10 +38,11 @@ struct SoloStorage {
   IndexOf<Value> pivots[N];
   RealOf<Value> row_weights[N];
   RealOf<Value> column_weights[N];
+  RealOf<Value> scales[N];
   MaskOf<Value> chosen[N];
 
   SHOAL_FN SoloSquare<Value, Fixed<N>> square() {
-    return {{}, {}, entries, inverses, pivots, row_weights, column_weights, chosen};
+    return {{}, {}, entries, inverses, pivots, row_weights, column_weights, scales, chosen};
   }
 };
 
@@ -140,7 +141,17 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
   constexpr bool forms_l = Goal != LuGoal::determinant;
   Verdict<Value> verdict;
   LuWatch<Real> watch{};
-  if constexpr (weighted) watch = weigh(a);
+  if constexpr (weighted) {
+    if constexpr (forms_l) repeat(a.n, [&](int i) { a.scales[i] = Real(1); });
+    watch = weigh(a);
+    if (const auto wanted = wants_balance(watch.least_row, watch.greatest_row); any(wanted))
+        [[unlikely]] {
+      Solo team;
+      verdict.determinant.exponent = balance(team, a, a.n, a.scales, wanted, watch.greatest_row);
+      watch = weigh(a);
+    }
+    verdict.near_singular = watch.near_singular(a.n);
+  }
   const auto relative = [&](Value x, int i, int j) {
     return magnitude(x) * max(a.row_weights[i], a.column_weights[j]);
   };
@@ -290,10 +301,10 @@ SHOAL_STEP void solve_triangle(SoloSquare<Value, Extent> a, Columns x, Width wid
 }
 
 /// Replaces `width` right-hand sides x(i, c) with their solutions, and returns whether those can be
-/// trusted. For an inverse, they are columns of P, already swapped.
+/// trusted. For an inverse, they are columns of P, already swapped, and their scales are left out.
 template <class Value, class Extent, class Columns, class Width>
-SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareForm& form, Columns x,
-                                    Width width) {
+SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareForm& form,
+                                    const Verdict<Value>& verdict, Columns x, Width width) {
   using Real = RealOf<Value>;
   const auto sums = [&] {
     auto sum = generate(width, [&](int c) { return magnitude(x(0, c)); });
@@ -301,8 +312,16 @@ SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareFor
               [&](int i) { repeat(width, [&](int c) { sum[c] = sum[c] + magnitude(x(i, c)); }); });
     return sum;
   };
+  const auto scale = [&] {
+    repeat(a.n, [&](int i) { repeat(width, [&](int c) { x(i, c) = x(i, c) * a.scales[i]; }); });
+  };
   const bool inverts = form.op == SquareOp::inv;
-  const auto before = inverts ? filled(width, Real(1)) : sums();
+  auto before = inverts ? filled(width, Real(1)) : sums();
+  if (form.op == SquareOp::solve) {
+    scale();
+    const auto scaled = sums();
+    repeat(width, [&](int c) { before[c] = sum_after_scaling(before[c], scaled[c]); });
+  }
   if (form.swaps == Swaps::before && !inverts) apply_swaps(a, x, width, false);
   if (form.lower != Triangle::absent) solve_triangle<false, false>(a, x, width, form.lower);
   if (form.hermitian != 0) {
@@ -312,15 +331,19 @@ SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareFor
   }
   if (form.swaps == Swaps::after) apply_swaps(a, x, width, true);
   const auto after = sums();
+  if (form.op != SquareOp::substitute) scale();
   MaskOf<Value> trusted(true);
-  repeat(width, [&](int c) { trusted = trusted && is_safe_solution(before[c], after[c]); });
+  repeat(width, [&](int c) {
+    trusted = trusted && is_safe_solution(before[c], after[c], verdict.near_singular);
+  });
   return trusted;
 }
 
 /// Gives each column j of the inverse to take(j, x), where x(i) is its entry i. `scratch` holds n
 /// times solo_panel values. Returns whether the columns can be trusted.
 template <class Value, class Extent, class Take>
-SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, Value* scratch, Take take) {
+SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, const Verdict<Value>& verdict,
+                                Value* scratch, Take take) {
   using Real = RealOf<Value>;
   Real* const sources = a.row_weights;  // the row of A that each row of P A is
   repeat(a.n, [&](int i) { sources[i] = Real(i); });
@@ -333,9 +356,9 @@ SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, Value* scratch, Tak
       repeat(width,
              [&](int c) { x(i, c) = Value(select(sources[i] == Real(j + c), Real(1), Real(0))); });
     });
-    const auto good = substitute(a, {SquareOp::inv}, x, width);
+    const auto good = substitute(a, {SquareOp::inv}, verdict, x, width);
     trusted = trusted && good;
-    repeat(width, [&](int c) { take(j + c, [&](int i) { return x(i, c); }); });
+    repeat(width, [&](int c) { take(j + c, [&](int i) { return x(i, c) * a.scales[j + c]; }); });
   });
   return trusted;
 }

@@ -35,9 +35,10 @@ struct TeamSquare {
   Team& team;
   Value* entries;
   int pitch;
-  Value* lines;     // two vectors, which steps use in turn to pass a row or a column round
-  Value* inverses;  // of the diagonal; for solves only
-  int* order;       // the row of A that each row of P A is
+  Value* lines;           // two vectors, which steps use in turn to pass a row or a column round
+  Value* inverses;        // of the diagonal; for solves only
+  RealOf<Value>* scales;  // see balance.hpp
+  int* order;             // the row of A that each row of P A is
   int* pivots;
   int* row_weights;  // see lu_team_watch.hpp
   int* column_sizes;
@@ -55,6 +56,17 @@ struct TeamSquare {
       for_chunks<4>(from, Fixed<N>{}, body);
     } else {
       for_chunks<4>(from, Rolled<N>{}, body);
+    }
+  }
+
+  /// The same for an algorithm's outer loop, which is too long for a compiler to unroll by itself.
+  template <int Start = 0, class Body>
+  SHOAL_FN static void for_outer_panels(Body body) {
+    if constexpr (!InRegisters) {
+      for_panels(0, body);
+    } else if constexpr (Start < N) {
+      body(Start, Fixed<(N - Start < 4 ? N - Start : 4)>{});
+      for_outer_panels<Start + 4>(body);
     }
   }
 

@@ -2,6 +2,7 @@
 // some right-hand sides, and the groups of a team share the sides.
 #pragma once
 
+#include "shoal/algo/balance.hpp"
 #include "shoal/algo/square_team.hpp"
 
 namespace shoal::inline SHOAL_ISA {
@@ -107,10 +108,12 @@ struct LaneSides {
 };
 
 /// Solves for Width right-hand sides b(i, c), syncs, and gives the solutions to put(i, c, x).
-/// Returns whether those that this thread had a part in can be trusted.
-template <HeldByTeam A, int Width, class Get, class Put>
-SHOAL_FN bool substitute(A& a, const SquareForm& form, Fixed<Width> /*width*/, Get b, Put put) {
-  using Value = typename A::Value;
+/// Returns whether those that this thread had a part in can be trusted. The sides of an inverse are
+/// columns of the identity, and their scales are left out.
+template <HeldByTeam A, class Value, int Width, class Get, class Put>
+SHOAL_FN bool substitute(A& a, const SquareForm& form, const Verdict<Value>& verdict,
+                         Fixed<Width> /*width*/, Get b, Put put) {
+  using Real = RealOf<Value>;
   constexpr int groups = A::team_size / A::team_lanes;
   LaneSides<A, (Width + groups - 1) / groups> own{a, {}};
   const int first = groups == 1 ? 0 : a.team.rank() / A::team_lanes * own.width;
@@ -127,23 +130,31 @@ SHOAL_FN bool substitute(A& a, const SquareForm& form, Fixed<Width> /*width*/, G
   bool trusted = true;
   if (first < Width) {
     for_own(Swaps::before, [&](int i, int c, Value& x) { x = b(i, c); });
-    // The sides of an inverse are in range, so that only overflow can spoil it.
     const bool inverts = form.op == SquareOp::inv;
-    const auto before = inverts ? filled(own.width, RealOf<Value>(0)) : own.sums();
+    auto before = inverts ? filled(own.width, Real(1)) : own.sums();
+    if (form.op == SquareOp::solve) {
+      for_own(Swaps::before, [&](int i, int, Value& x) { x = x * a.scales[i]; });
+      const auto scaled = own.sums();
+      repeat(own.width, [&](int c) { before[c] = sum_after_scaling(before[c], scaled[c]); });
+    }
     if (form.lower != Triangle::absent) own.template solve_triangle<false>(form.lower, false);
     if (form.upper != Triangle::absent)
       own.template solve_triangle<true>(form.upper, form.hermitian != 0);
-    if (inverts) {
-      RealOf<Value> sum = 0;
+    if (inverts) {  // its sides are alike, so each lane judges its own share of the whole
+      Real sum = 0;
       for_own(Swaps::after, [&](int, int, Value x) { sum += magnitude(x); });
-      trusted = is_safe_solution(before[0], sum);
+      trusted = sum * verdict.near_singular <= Real(own.width) / A::team_lanes;
     } else {
       const auto after = own.sums();
-      repeat(own.width, [&](int c) { trusted = trusted && is_safe_solution(before[c], after[c]); });
+      repeat(own.width, [&](int c) {
+        trusted = trusted && is_safe_solution(before[c], after[c], verdict.near_singular);
+      });
     }
   }
   a.team.sync();
-  for_own(Swaps::after, put);
+  for_own(Swaps::after, [&](int i, int c, Value x) {
+    put(i, c, form.op == SquareOp::substitute ? x : x * a.scales[i]);
+  });
   return trusted;
 }
 

@@ -32,6 +32,12 @@ struct Exponents {
     return with_bits(exponent + Real(counter + bias), [](auto bits) { return bits << shift; });
   }
 
+  /// The power of two s with x s^2 in [1, 4), for a normal x > 0.
+  SHOAL_FN static Real crude_inverse_root(Real x) {
+    return binade(with_bits(
+        binade(x), [](auto bits) { return ((Bits{3 * bias + 1} << shift) - bits) >> 1U; }));
+  }
+
   /// 1 / x to within an eighth, and exactly for a power of two, if 0 <= x < 2^bias.
   SHOAL_FN static Real crude_reciprocal(Real x) {
     return with_bits(x, [](auto bits) { return (Bits{2 * bias} << shift) - bits; });
@@ -94,7 +100,11 @@ SHOAL_FN Extended<Value> operator/(Extended<Value> x, Extended<Value> y) {
   if constexpr (RealValue<Value>) {
     return extended(x.mantissa / y.mantissa, x.exponent - y.exponent);
   } else {
-    return extended(x.mantissa * reciprocal(y.mantissa), x.exponent - y.exponent);
+    // Corrected, so that equal rows cancel.
+    const Value inverse = reciprocal(y.mantissa);
+    const Value guess = x.mantissa * inverse;
+    return extended(fma(fma(-guess, y.mantissa, x.mantissa), inverse, guess),
+                    x.exponent - y.exponent);
   }
 }
 

@@ -25,7 +25,7 @@ SHOAL_FN T exchange(T value, int distance) {
 SHOAL_FN void assume(bool fact) { __builtin_assume(fact); }
 
 #if __CUDA_ARCH__ >= 800
-#define SHOAL_COPIES_IN_BACKGROUND
+#define SHOAL_SINCE_AMPERE
 #endif
 #else
 unsigned thread_index();
@@ -43,7 +43,7 @@ void assume(bool fact);
 /// Starts to copy an object from global to shared memory, or unless it is wanted, to zero it.
 template <class T>
 SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
-#ifdef SHOAL_COPIES_IN_BACKGROUND
+#ifdef SHOAL_SINCE_AMPERE
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
   const int bytes = wanted ? sizeof(T) : 0;
   if constexpr (sizeof(T) == 16) {
@@ -60,7 +60,7 @@ SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
 
 /// Waits for the copies that this thread started.
 SHOAL_FN void finish_copies() {
-#ifdef SHOAL_COPIES_IN_BACKGROUND
+#ifdef SHOAL_SINCE_AMPERE
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }

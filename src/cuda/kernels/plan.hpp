@@ -77,7 +77,7 @@ struct Allocator {
         place == Place::shared ? (padded / unit | 1) : (team == 1 ? columns : columns | 1);
     const int banks = 128 / (unit * item_bytes);
     Offset size = rows * pitch;
-    if (team == 1) size |= 1;
+    if (team == 1 || (team >= banks && matrices > 1 && place == Place::shared)) size |= 1;
     if (team > 1 && team < banks) size += ((Offset{team} * pitch - size) % banks + banks) % banks;
     return {Place::shared, take(Place::shared, matrices * size * unit * item_bytes), size * unit,
             pitch * unit, 1};

@@ -54,6 +54,7 @@ class SquareBlock {
             static_cast<int>(at().a.row_stride),
             shared<Value>(own),
             shared<Value>(own + at().inverses),
+            shared<RealOf<Value>>(own + at().scales),
             shared<int>(own + at().order),
             shared<int>(own + at().pivots),
             shared<int>(own + at().pivots),
@@ -149,7 +150,7 @@ class SquareBlock {
           if constexpr (op != SquareOp::inv) start_loading_sides(pass, side);
           mover_.finish_loads();
         }
-        trusted = solve_chunk(a, side) && trusted;
+        trusted = solve_chunk(a, verdict, side) && trusted;
         store_columns<Plan.chunk>(from_side(problem_.x, pass * problem_.passes.x_step, side),
                                   min(sides - side, Plan.chunk));
       }
@@ -176,19 +177,21 @@ class SquareBlock {
 
   /// Fills the stage with the columns of x from `side` on.
   template <class A>
-  SHOAL_FN bool solve_chunk(A& a, int side) const {
+  SHOAL_FN bool solve_chunk(A& a, const Verdict<Value>& verdict, int side) const {
     const auto staged = [&](int i, int c) -> Value& { return stage(at().x)(matrix_, i, c); };
     if constexpr (!solo) {
       return substitute(
-          a, form(), Fixed<Plan.chunk>{},
+          a, form(), verdict, Fixed<Plan.chunk>{},
           [&](int i, int c) {
             return form().op == SquareOp::inv ? Value(i == side + c ? 1 : 0) : staged(i, c);
           },
-          [&](int i, int c, Value x) { staged(i, c) = x; });
+          [&](int i, int c, Value x) {
+            staged(i, c) = form().op == SquareOp::inv ? x * a.scales[min(side + c, n - 1)] : x;
+          });
     } else {
       Array<Value, n> x;
       if constexpr (form().op == SquareOp::inv) {
-        return invert(a, x.items, [&](int j, auto column) {
+        return invert(a, verdict, x.items, [&](int j, auto column) {
           repeat(a.n, [&](int i) { staged(i, j) = column(i); });
         });
       } else {
@@ -196,7 +199,7 @@ class SquareBlock {
         repeat(Plan.chunk, [&](int c) {
           repeat(a.n, [&](int i) { x[i] = staged(i, c); });
           const auto column = [&](int i, int) -> Value& { return x[i]; };
-          trusted = substitute(a, form(), column, Fixed<1>{}) && trusted;
+          trusted = substitute(a, form(), verdict, column, Fixed<1>{}) && trusted;
           repeat(a.n, [&](int i) { staged(i, c) = x[i]; });
         });
         return trusted;

@@ -12,7 +12,8 @@ struct SquareRoute {
   int threads;
   int min_blocks;
   Place a;       // registers or shared
-  int unrolled;  // whether each step of a team's LU has its own code, or each four share it
+  int unrolled;  // whether each step of a team's factorisation has its own code, or each four share
+                 // it
 };
 
 struct SquarePlan {
@@ -47,6 +48,7 @@ struct SquareMemory {
   Offset vectors = 0;
   int vectors_stride = 0;  // bytes from one team's to the next
   int inverses = 0;        // bytes from a team's first vector
+  int scales = 0;
   int order = 0;
   int pivots = 0;  // or the row weights
   int column_sizes = 0;
@@ -73,10 +75,11 @@ struct SquareMemory {
     const bool passes_lines = plan.form.op != SquareOp::substitute &&
                               (by_cholesky || team > warp_size || plan.route.a == Place::shared);
     inverses = passes_lines ? 2 * length * bytes : 0;
-    order = inverses + (solves ? length * bytes : 0);
+    scales = inverses + (solves ? length * bytes : 0);
+    order = scales + length * plan.real_bytes;
     pivots = order + length * 4;
     column_sizes = pivots + length * 4;
-    vectors_stride = (by_cholesky ? order : column_sizes + length * 4) | 16;  // odd in 16 bytes
+    vectors_stride = (by_cholesky ? scales : column_sizes + length * 4) | 16;  // odd in 16 bytes
     vectors = used.take(Place::shared, matrices * vectors_stride);
     if (plan.route.threads > warp_size)
       partials = used.take(Place::shared, block_team_bytes(plan.route.threads, 4));

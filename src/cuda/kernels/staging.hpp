@@ -103,7 +103,7 @@ class Mover {
     using Entry = Walk<Layout{L.order, L.dense, width}, Matrices, Columns, Bound>;
     if (L.dense != 0 && L.order == Order::rows && start_flat_load(operand, rows, Columns, stage))
       return;
-    if constexpr (L.dense == 0) sync();  // the last operand's offsets may still be in use
+    if constexpr (uses_table<L>) sync();  // the last operand's offsets may still be in use
     if (prepare<L>(operand)) sync();
     for_batches<Entry, 16>(rows, [&](auto count, auto entry_at) {
       repeat(count, [&](int k) {
@@ -180,13 +180,16 @@ class Mover {
     return true;
   }
 
+  /// With the batch last, each thread keeps to one matrix, and so needs no table of their offsets.
+  template <Layout L>
+  static constexpr bool uses_table = L.dense == 0 && L.order != Order::batch;
+
   template <Layout L>
   SHOAL_FN bool prepare(const Operand& operand) const {
-    if constexpr (L.dense == 0) {
-      const auto matrix = static_cast<int>(thread_index());
-      if (matrix < Matrices) offsets_[matrix] = offset(operand, matrix);
-    }
-    return L.dense == 0;
+    const auto matrix = static_cast<int>(thread_index());
+    if (uses_table<L> && matrix < Matrices) offsets_[matrix] = offset(operand, matrix);
+    if (L.dense == 0 && !uses_table<L>) own_offset_ = offset(operand, matrix % Matrices);
+    return uses_table<L>;
   }
 
   template <class Value, Layout L, int Columns, class Bound>
@@ -199,7 +202,7 @@ class Mover {
       data += first_ * rows * Columns;
       data += entry.dot(rows * Columns, by_rows ? unsigned{Columns} : 1U, by_rows ? 1U : rows);
     } else {
-      data += offsets_[entry.matrix()] +
+      data += (uses_table<L> ? offsets_[entry.matrix()] : own_offset_) +
               entry.dot(Offset{0}, operand.row_stride, operand.column_stride);
     }
     return reinterpret_cast<Packet<Value, L.width>*>(data);
@@ -234,6 +237,7 @@ class Mover {
   Offset first_;
   int live_;
   Offset* offsets_;
+  mutable Offset own_offset_ = 0;
 };
 
 }  // namespace shoal::cuda

@@ -43,6 +43,18 @@ SHOAL_FN void combine_lanes(Array<T, N>& items, Op op) {
   }
 }
 
+#ifdef SHOAL_SINCE_AMPERE
+/// A warp has an instruction for this, which is quicker than four shuffles in a row.
+template <int Size>
+SHOAL_FN void combine_lanes(Array<int, 1>& items, Maximum /*op*/) requires(Size >= warp_size / 2) {
+  constexpr int lowest = -0x7fffffff - 1;
+  const bool upper = Size < warp_size && (thread_index() & Size) != 0;
+  const int of_lower = __reduce_max_sync(~0U, upper ? lowest : items[0]);
+  const int of_upper = Size < warp_size ? __reduce_max_sync(~0U, upper ? items[0] : lowest) : 0;
+  items[0] = upper ? of_upper : of_lower;
+}
+#endif
+
 /// The teams of a block, each of Size threads, form one crew.
 template <int Size, int Threads>
 struct Crew {
