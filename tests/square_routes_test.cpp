@@ -88,6 +88,29 @@ using Kernels = testing::Types<
     Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37},
            rolled<32, 32, shared>>>;
 
+/// A quick method that doubted every matrix would still be right. Its bits give it away: they would
+/// be those of the careful method.
+template <class T>
+void expect_quick(const SquareRunner& runner) {
+  const SquareData<T> input = runner.ordinary<T>(40, 40);
+  SquareRunner careful = runner;
+  careful.device = host;
+  careful.back_end = [](const SquareProblem& problem) {
+    using Value = cuda::ValueOfKind<sizeof(RealType<T>), support::is_complex<T>>;
+    CarefulStorage<Value, 64> storage;
+    Solo team;
+    CarefulSquare<Value, Solo> method(team, problem.n, storage.matrix, storage.vectors);
+    for (Offset item = 0; item < problem.batch.count; ++item)
+      redo(method, problem.form, problem, item, 0);
+  };
+  const SquareData<T> ours = runner.run(input);
+  const SquareData<T> theirs = careful.run(input);
+  int alike = 0;
+  for (int item = 0; item < ours.count(); ++item)
+    alike += same_outputs(ours, item, theirs, item) ? 1 : 0;
+  EXPECT_LT(alike, ours.count() * 9 / 10);
+}
+
 template <class K>
 class SquareRoutes : public testing::Test {
  protected:
@@ -99,6 +122,8 @@ class SquareRoutes : public testing::Test {
       cuda::in_passes(problem, View<T>::dtype, plan.matrices() + 1, kernel);
     });
     expect_contract<T>(runner);
+    if (plan.n >= 8 && (plan.form.op == Op::solve || plan.form.op == Op::inv))
+      expect_quick<T>(runner);
     if (plan.passes != 0) expect_shared_matrix<T>(runner, 3 * plan.matrices() + 5);
   }
 };

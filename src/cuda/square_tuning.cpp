@@ -14,7 +14,7 @@ constexpr int most_team_registers = 144;
 constexpr int most_registers = 192;
 constexpr int least_team = 4;
 /// Beyond this, the code of an unrolled factorisation outgrows the instruction cache.
-constexpr int largest_unrolled_lu = 12;
+constexpr int largest_unrolled_lu = 16;
 constexpr int largest_unrolled_cholesky = 32;
 constexpr int largest_size = 128;
 /// Beyond this, the vendor's batched factorisations beat a matrix in shared memory: 1.6 us against
@@ -55,7 +55,11 @@ SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
       n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled_lu);
   for (int team = least_team; team < 2 * n; team *= 2) {
     const int limit = team < warp_size ? most_team_registers : most_registers;
-    if (matrix_registers(problem, dtype, team) <= limit) return {team, Place::registers, unrolled};
+    const int registers = matrix_registers(problem, dtype, team);
+    // Twice the warps hide more latency, if no lane idles: 3.8 ns against 4.1 for a 32 x 32 solve.
+    const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers > 100 &&
+                        problem.form.op != SquareOp::inv;
+    if (registers <= limit && !halves) return {team, Place::registers, unrolled};
   }
   return {2 * warp_size, Place::shared, false};
 }
@@ -111,10 +115,8 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
       choice.a == Place::registers && (form.op != SquareOp::substitute || choice.team == 1)
           ? matrix_registers(problem, dtype, choice.team)
           : 32;
-  plan.route.min_blocks = resident_blocks(
-      gpu, threads,
-      held + (item_bytes(dtype) == 4 ? 48 : 64) + (getenv("SPARE") ? atoi(getenv("SPARE")) : 0),
-      SquareMemory(plan).used.shared_bytes);
+  plan.route.min_blocks = resident_blocks(gpu, threads, held + (item_bytes(dtype) == 4 ? 48 : 64),
+                                          SquareMemory(plan).used.shared_bytes);
   return plan;
 }
 

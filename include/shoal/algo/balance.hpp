@@ -31,7 +31,9 @@ SHOAL_STEP Real balance(Team& team, const Square& a, Extent n, Real* scales, Mas
   team.sync();
   Real largest(0);
   share(team, n, [&](int i) {
-    repeat(n, [&](int j) { largest = max(largest, magnitude(a(i, j)) * scales[i] * scales[j]); });
+    repeat(n, [&](int j) {
+      largest = rough_max(largest, magnitude(a(i, j)) * scales[i] * scales[j]);
+    });
     largest = select(magnitude(a(i, i)) < Real(smallest), Real(safe_size<Real>), largest);
   });
   const auto by_diagonal = combined(team, largest, Maximum{}) < Real(6) && wanted;

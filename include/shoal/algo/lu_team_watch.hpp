@@ -79,11 +79,12 @@ class TeamWatch {
         });
       });
     });
-    Array<int, 3> greatest{{-least_column_, growth, -weakest}};
-    a.team.combine(greatest, Maximum{});
-    const LuWatch<Real> watch{rough_exp<Real>(least_row_),   rough_exp<Real>(greatest_row_),
-                              rough_exp<Real>(-greatest[0]), ratio(greatest[1]),
-                              ratio(-greatest[2]),           magnitude(a(A::n - 1, A::n - 1))};
+    const LuWatch<Real> watch{rough_exp<Real>(least_row_),
+                              rough_exp<Real>(greatest_row_),
+                              rough_exp<Real>(combined(a.team, least_column_, Minimum{})),
+                              ratio(combined(a.team, growth, Maximum{})),
+                              ratio(combined(a.team, weakest, Minimum{})),
+                              magnitude(a(A::n - 1, A::n - 1))};
     verdict.near_singular = watch.near_singular(A::n);
     verdict.trusted = watch.template trusts<Goal>(
         A::n, [&](bool mask) { return a.team.any(mask); }, [&] { return least_entry(a); });
@@ -103,14 +104,15 @@ class TeamWatch {
       const auto x = a.read(s, start, width);
       repeat(width, [&](int c) { rows[s].take(x[c]); });
     });
-    Array<int, 2> greatest{{0, -0x7fffffff}};
+    // Not one maximum for both: CUDA 13.0 can lose the sign of a negated integer in a maximum.
+    int greatest = 0;
+    int least = 0x7fffffff;
     repeat(a.slots, [&](int s) {
-      greatest[0] = max(greatest[0], rows[s].size());
-      if (a.has_row(s)) greatest[1] = max(greatest[1], -rows[s].size());
+      greatest = max(greatest, rows[s].size());
+      if (a.has_row(s)) least = min(least, rows[s].size());
     });
-    a.team.combine(greatest, Maximum{});
-    greatest_row_ = greatest[0];
-    least_row_ = -greatest[1];
+    greatest_row_ = combined(a.team, greatest, Maximum{});
+    least_row_ = combined(a.team, least, Minimum{});
     return generate(a.slots, [&](int s) { return rows[s].size(); });
   }
 

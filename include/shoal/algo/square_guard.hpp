@@ -19,6 +19,26 @@ SHOAL_FN MaskOf<Real> is_safe(Real size) {
   return size >= Real(1 / safe_size<Real>) && size <= Real(safe_size<Real>);
 }
 
+/// The greater and the lesser of two magnitudes, good to 20 bits. A GPU takes four instructions
+/// for an exact one of doubles, and one for this.
+template <class Real>
+SHOAL_FN Real rough_max(Real x, Real y) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 8)
+    return __hiloint2double(max(__double2hiint(x), __double2hiint(y)), 0);
+#endif
+  return max(x, y);
+}
+
+template <class Real>
+SHOAL_FN Real rough_min(Real x, Real y) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 8)
+    return __hiloint2double(min(__double2hiint(x), __double2hiint(y)), 0);
+#endif
+  return min(x, y);
+}
+
 /// What a factorisation found.
 template <class Value>
 struct Verdict {

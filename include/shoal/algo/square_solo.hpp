@@ -61,23 +61,51 @@ SHOAL_STEP LuWatch<Real> weigh(SoloSquare<Value, Extent> a) {
     Real row = magnitude(a(i, 0));
     repeat(a.n, [&](int j) {
       const Real size = magnitude(a(i, j));
-      if (!is_fixed<Extent> || j > 0) row = max(row, size);
-      a.column_weights[j] = i == 0 ? size : max(a.column_weights[j], size);
+      if (!is_fixed<Extent> || j > 0) row = rough_max(row, size);
+      a.column_weights[j] = i == 0 ? size : rough_max(a.column_weights[j], size);
     });
     a.row_weights[i] = row;
-    watch.least_row = i == 0 ? row : min(watch.least_row, row);
-    watch.greatest_row = i == 0 ? row : max(watch.greatest_row, row);
+    watch.least_row = i == 0 ? row : rough_min(watch.least_row, row);
+    watch.greatest_row = i == 0 ? row : rough_max(watch.greatest_row, row);
   });
   const Real equal = watch.greatest_row * Real(ScalarOf<Value>(1) / equal_row_ratio);
   repeat(a.n, [&](int i) {
     const Real column = a.column_weights[i];
-    watch.least_column = i == 0 ? column : min(watch.least_column, column);
+    watch.least_column = i == 0 ? column : rough_min(watch.least_column, column);
     a.column_weights[i] = Exponents<Real>::crude_reciprocal(column);
-    a.row_weights[i] = Exponents<Real>::crude_reciprocal(min(a.row_weights[i], equal));
+    a.row_weights[i] = Exponents<Real>::crude_reciprocal(rough_min(a.row_weights[i], equal));
   });
   watch.growth = Real(0);
   watch.weakest = Real(1);
   return watch;
+}
+
+template <class Value, class Real>
+SHOAL_RARE Real balance_in_memory(Value* entries, int n, Real* scales, MaskOf<Real> wanted,
+                                  Real greatest_row) {
+  Solo team;
+  const auto a = [=](int i, int j) -> Value& { return entries[i * n + j]; };
+  return balance(team, a, n, scales, wanted, greatest_row);
+}
+
+/// A large matrix in registers is balanced in a copy. Inline, that code would make the rest spill.
+template <class Value, class Extent, class Real>
+SHOAL_FN Real balance_alone(SoloSquare<Value, Extent> a, MaskOf<Real> wanted, Real greatest_row) {
+  constexpr int size = known_value<Extent>;
+  if constexpr (size <= 4) {
+    Solo team;
+    return balance(team, a, a.n, a.scales, wanted, greatest_row);
+  } else {
+    Array<Value, size * size> copy;
+    Array<Real, size> scales;
+    repeat(a.n, [&](int i) { repeat(a.n, [&](int j) { copy[i * size + j] = a(i, j); }); });
+    const Real exponent = balance_in_memory(copy.items, size, scales.items, wanted, greatest_row);
+    repeat(a.n, [&](int i) {
+      a.scales[i] = scales[i];
+      repeat(a.n, [&](int j) { a(i, j) = copy[i * size + j]; });
+    });
+    return exponent;
+  }
 }
 
 /// The row, from k on, whose entry in column k is largest.
@@ -146,17 +174,16 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
     watch = weigh(a);
     if (const auto wanted = wants_balance(watch.least_row, watch.greatest_row); any(wanted))
         [[unlikely]] {
-      Solo team;
-      verdict.determinant.exponent = balance(team, a, a.n, a.scales, wanted, watch.greatest_row);
+      verdict.determinant.exponent = balance_alone(a, wanted, watch.greatest_row);
       watch = weigh(a);
     }
     verdict.near_singular = watch.near_singular(a.n);
   }
   const auto relative = [&](Value x, int i, int j) {
-    return magnitude(x) * max(a.row_weights[i], a.column_weights[j]);
+    return magnitude(x) * rough_max(a.row_weights[i], a.column_weights[j]);
   };
   const auto watch_growth = [&](Value x, int i, int j) {
-    if (weighted && i > 0) watch.growth = max(watch.growth, relative(x, i, j));
+    if (weighted && i > 0) watch.growth = rough_max(watch.growth, relative(x, i, j));
   };
 
   repeat(a.n, [&](int k) {
@@ -184,7 +211,7 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
       verdict.determinant = verdict.determinant * factor;
     }
     if constexpr (weighted) {
-      watch.weakest = min(watch.weakest, relative(pivot, k, k));
+      watch.weakest = rough_min(watch.weakest, relative(pivot, k, k));
       watch.last_pivot = magnitude(pivot);
       watch_growth(pivot, k, k);
     } else {
