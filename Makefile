@@ -31,13 +31,17 @@ test: configure
 	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(PYTHON) -m pytest -q
 
 # Writes the main tables in docs/benchmarks and the README's chart.
-# The GPU's table needs a GPU and the CUDA toolkit.
+# The GPU's tables need a GPU and the CUDA toolkit.
+TIMED := svd det solve inv cholesky
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench
-	SHOAL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/shoal_bench svd cpu > docs/benchmarks/svd-cpu.md
-	$(if $(HAS_DRIVER),SHOAL_CACHE_DIR= CUDA_CACHE_DISABLE=1 $(BUILD)/bench/shoal_bench svd gpu > docs/benchmarks/svd-gpu.md)
+	for name in $(TIMED); do \
+	  SHOAL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/shoal_bench $$name cpu > docs/benchmarks/$$name-cpu.md || exit; \
+	  $(if $(HAS_DRIVER),SHOAL_CACHE_DIR= CUDA_CACHE_DISABLE=1 $(BUILD)/bench/shoal_bench $$name gpu > docs/benchmarks/$$name-gpu.md || exit;) \
+	done
 	$(PIP) matplotlib
-	$(PYTHON) bench/chart.py docs/benchmarks/svd.png docs/benchmarks/svd-gpu.md docs/benchmarks/svd-cpu.md
+	$(PYTHON) bench/chart.py --columns 2 docs/benchmarks/speed.png \
+	  $(foreach name,$(TIMED),docs/benchmarks/$(name)-gpu.md docs/benchmarks/$(name)-cpu.md)
 
 lint: configure
 	scripts/install-packages git clang-format clang-tidy libomp-dev
@@ -56,7 +60,7 @@ format:
 sanitize: configure
 	cmake --build $(BUILD) --target shoal_tests
 	for tool in memcheck racecheck; do \
-	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu' || exit; \
+	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu:SquareRoutes*gpu' || exit; \
 	done
 
 configure: $(NVRTC) | $(PYTHON)

@@ -4,7 +4,7 @@
 // Matrices are C arrays, by rows, of float, double, or shoal::Complex of either. Each function
 // keeps the promises of the batched one of its name, and returns the matrix's Status. An output may
 // be the same array as an input. The rare matrix that needs care goes to a function that is not
-// inlined and takes about one more matrix of stack. Options that flush denormals to zero, such as
+// inlined and takes a few matrices of stack. Options that flush denormals to zero, such as
 // --use_fast_math, flush them here too; GCC's -ffast-math breaks the handling of NaN.
 #pragma once
 

@@ -17,7 +17,7 @@ typedef enum shoal_result {
   SHOAL_SUCCESS = 0,
   SHOAL_ERROR_INVALID_ARGUMENT = 1, /* nothing was written */
   SHOAL_ERROR_OUT_OF_MEMORY = 2,
-  SHOAL_ERROR_NO_DEVICE = 3, /* no such GPU, no driver, or no NVRTC */
+  SHOAL_ERROR_NO_DEVICE = 3, /* no such GPU, no driver, or a missing CUDA library */
   SHOAL_ERROR_INTERNAL = 4
 } shoal_result;
 

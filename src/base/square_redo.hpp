@@ -26,18 +26,20 @@ SHOAL_FN void report(const SquareProblem& problem, Offset item, Offset pass, int
   }
 }
 
-/// Writes all of the item's outputs and its status. `form` is the problem's, which a kernel may
-/// know before it compiles.
+/// Writes the item's outputs, as CarefulSquare::run does, and its status. `form` is the problem's,
+/// which a kernel may know before it compiles.
 template <class Value, class Team>
 SHOAL_FN void redo(CarefulSquare<Value, Team>& careful, const SquareForm& form,
-                   const SquareProblem& problem, Offset item, Offset pass) {
+                   const SquareProblem& problem, Offset item, Offset pass, bool sound = false) {
   const Batch& batch = problem.batch;
-  const Status status = careful.run(
-      form, {problem.sides, matrix_of<const Value>(batch, problem.a, item),
-             matrix_of<const Value>(batch, problem.b, item, pass * problem.passes.b_step),
-             matrix_of<Value>(batch, problem.x, item, pass * problem.passes.x_step),
-             matrix_of<RealOf<Value>>(batch, problem.log, item).data,
-             matrix_of<int>(batch, problem.pivots, item)});
+  const Status status =
+      careful.run(form,
+                  {problem.sides, matrix_of<const Value>(batch, problem.a, item),
+                   matrix_of<const Value>(batch, problem.b, item, pass * problem.passes.b_step),
+                   matrix_of<Value>(batch, problem.x, item, pass * problem.passes.x_step),
+                   matrix_of<RealOf<Value>>(batch, problem.log, item).data,
+                   matrix_of<int>(batch, problem.pivots, item)},
+                  sound);
   if (Team::rank() == 0) report(problem, item, pass, static_cast<int>(status));
 }
 

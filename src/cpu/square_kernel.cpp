@@ -37,8 +37,8 @@ struct Scratch {
 
 template <class Entry>
 [[gnu::noinline]] void redo_item(CarefulSquare<Entry, Solo>& careful, const SquareProblem& problem,
-                                 Offset item) {
-  redo(careful, problem.form, problem, item, 0);
+                                 Offset item, bool sound) {
+  redo(careful, problem.form, problem, item, 0, sound);
 }
 
 /// Takes groups of matrices through an operation. With a Fixed extent, they stay in registers.
@@ -66,11 +66,15 @@ class SquareRun {
       const Offset end = end_of_sharing(first, last);
       do {
         const Group<Real> group(problem_.batch, first, last);
-        const auto trusted = store_results(group, verdict) && verdict.trusted;
+        Trust trust(verdict);
+        store_results(group, verdict, trust);
         if (problem_.status.data != nullptr && !problem_.reports_failures_only)
           group.store_integers(problem_.status, verdict.status());
-        if (!all(trusted)) [[unlikely]] {
-          group.for_items(!trusted, [&](Offset item) { redo_item(careful, problem_, item); });
+        if (!all(trust.trusted)) [[unlikely]] {
+          for (const bool sound : {false, true}) {
+            group.for_items(!trust.trusted && (sound ? trust.sound : !trust.sound),
+                            [&](Offset item) { redo_item(careful, problem_, item, sound); });
+          }
         }
         first += lanes;
       } while (form_.takes_sides() && first < last && std::min(first + lanes, last) <= end);
@@ -142,9 +146,10 @@ class SquareRun {
     group.store(operand, Image(&copy, operand, 1, 1));
   }
 
-  MaskOf<Real> store_results(const Group<Real>& group, const Verdict<Value>& verdict) const {
-    if (form_.takes_sides()) return solve(group, verdict);
-    if (form_.op == SquareOp::inv) return store_inverse(group, verdict);
+  void store_results(const Group<Real>& group, const Verdict<Value>& verdict,
+                     Trust<Value>& trust) const {
+    if (form_.takes_sides()) return solve(group, trust);
+    if (form_.op == SquareOp::inv) return store_inverse(group, trust);
     if (form_.op == SquareOp::det) {
       store_number(group, problem_.x, verdict.value());
     } else if (form_.op == SquareOp::slogdet) {
@@ -158,53 +163,45 @@ class SquareRun {
       }
       move_matrix<false>(group, problem_.x, a_.entries);
     }
-    return MaskOf<Real>(true);
   }
 
-  MaskOf<Real> store_inverse(const Group<Real>& group, const Verdict<Value>& verdict) const {
+  void store_inverse(const Group<Real>& group, Trust<Value>& trust) const {
     Array<Value, size * size + size + 1> own;
     Value* const inverse = is_fixed<Extent> ? own.items : scratch_ + at_.image;
-    const auto trusted =
-        invert(a_, verdict, is_fixed<Extent> ? inverse + size * size : scratch_ + at_.sides,
-               [&, n = a_.n, pitch = a_.pitch](int j, auto column) {
-                 repeat(n, [&](int i) { inverse[i * pitch + j] = column(i); });
-               });
+    invert(a_, trust, is_fixed<Extent> ? inverse + size * size : scratch_ + at_.sides,
+           [&, n = a_.n, pitch = a_.pitch](int j, auto column) {
+             repeat(n, [&](int i) { inverse[i * pitch + j] = column(i); });
+           });
     move_matrix<false>(group, problem_.x, inverse);
-    return trusted;
   }
 
-  MaskOf<Real> solve(const Group<Real>& group, const Verdict<Value>& verdict) const {
-    MaskOf<Real> trusted(true);
+  void solve(const Group<Real>& group, Trust<Value>& trust) const {
     for_chunks<solo_panel<Extent>>(0, problem_.sides, [&](int side, auto width) {
       const auto from_side = [&](Operand operand) {
         operand.data = static_cast<EntryOf<Value>*>(operand.data) + side * operand.column_stride;
         return operand;
       };
-      trusted = solve_sides(group, verdict, from_side(problem_.b), from_side(problem_.x), width) &&
-                trusted;
+      solve_sides(group, trust, from_side(problem_.b), from_side(problem_.x), width);
     });
-    return trusted;
   }
 
   template <class Width>
-  MaskOf<Real> solve_sides(const Group<Real>& group, const Verdict<Value>& verdict,
-                           const Operand& b, const Operand& x, Width width) const {
+  void solve_sides(const Group<Real>& group, Trust<Value>& trust, const Operand& b,
+                   const Operand& x, Width width) const {
     if constexpr (is_fixed<Extent>) {
       Array<Value, size> side;
       if (b.row_stride != 1 || !group.template move_packed<true, size>(b, side.items))
         move_through_scratch<true>(group, b, side.items, width);
-      const auto trusted = substitute(
-          a_, form_, verdict, [&](int i, int) -> Value& { return side[i]; }, width);
+      substitute(
+          a_, form_, trust, [&](int i, int) -> Value& { return side[i]; }, width);
       if (x.row_stride != 1 || !group.template move_packed<false, size>(x, side.items))
         move_through_scratch<false>(group, x, side.items, width);
-      return trusted;
     } else {
       const Image image(scratch_ + at_.sides, b, a_.n, width);
       group.load(b, image);
       const Strided<Value> sides{image.data, image.row_stride, image.column_stride};
-      const auto trusted = substitute(a_, form_, verdict, sides, width);
+      substitute(a_, form_, trust, sides, width);
       group.store(x, Image(image.data, x, a_.n, width, 0, image.row_stride == 1));
-      return trusted;
     }
   }
 

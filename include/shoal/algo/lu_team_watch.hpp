@@ -85,9 +85,8 @@ class TeamWatch {
                               ratio(combined(a.team, growth, Maximum{})),
                               ratio(combined(a.team, weakest, Minimum{})),
                               magnitude(a(A::n - 1, A::n - 1))};
-    verdict.near_singular = watch.near_singular(A::n);
-    verdict.trusted = watch.template trusts<Goal>(
-        A::n, [&](bool mask) { return a.team.any(mask); }, [&] { return least_entry(a); });
+    watch.template judge<Goal>(
+        A::n, [&](bool mask) { return a.team.any(mask); }, [&] { return least_entry(a); }, verdict);
   }
 
  private:

@@ -24,18 +24,17 @@ class SquareAlone {
     // Results are written last, so that they may replace the inputs.
     Results<Value, N, sides.value> results;
     const auto result = [&](int i, int c) -> Value& { return results.x[i * sides + c]; };
-    bool trusted = verdict.trusted;
+    Trust trust(verdict);
     if constexpr (form.is_determinant()) {
       result(0, 0) = form.op == SquareOp::det ? verdict.value() : verdict.sign();
       if constexpr (form.op == SquareOp::slogdet) results.log = verdict.log();
     } else if constexpr (form.op == SquareOp::inv) {
       Value scratch[N];
-      trusted &= invert(a, verdict, scratch, [&](int j, auto column) {
-        repeat(a.n, [&](int i) { result(i, j) = column(i); });
-      });
+      invert(a, trust, scratch,
+             [&](int j, auto column) { repeat(a.n, [&](int i) { result(i, j) = column(i); }); });
     } else if constexpr (form.takes_sides()) {
       each(a.n, sides, [&](int i, int c) { result(i, c) = at(b[i], c); });
-      trusted &= substitute(a, form, verdict, result, sides);
+      substitute(a, form, trust, result, sides);
     } else {
       if constexpr (form.op == SquareOp::cholesky) complete_cholesky(a, verdict);
       if constexpr (form.op == SquareOp::lu_factor)
@@ -44,7 +43,7 @@ class SquareAlone {
     }
     auto status = static_cast<Status>(verdict.status());
 
-    if (!trusted) {
+    if (!trust.trusted) {
       // Only copies have their address taken, so that the rest can stay in registers.
       Copies<Value, N, sides.value> copies;
       each(a.n, a.n, [&](int i, int j) { copies.a[i * N + j] = matrix[i][j]; });

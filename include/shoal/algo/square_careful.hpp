@@ -54,8 +54,8 @@ class CarefulSquare {
 
   SHOAL_FN CarefulMemo memo() const { return memo_; }
 
-  /// Fills the item's outputs, with NaN if it fails.
-  SHOAL_FN Status run(const SquareForm& form, const Item& item) {
+  /// Fills the item's outputs, with NaN if it fails. A solution that is `sound` is otherwise left.
+  SHOAL_FN Status run(const SquareForm& form, const Item& item, bool sound = false) {
     team_.sync();
     if (form.op != SquareOp::solve || item.a.data != memo_.matrix)
       memo_ = {item.a.data, factor(form, item)};
@@ -77,7 +77,7 @@ class CarefulSquare {
                            ? cholesky_entry(i, j)
                            : times_power(lu_(i, j), i <= j ? column_exponents()[j] : 0);
       });
-    } else {
+    } else if (!sound) {
       repeat(columns, [&](int j) { solve(form, item, j); });
     }
     return status;

@@ -46,8 +46,9 @@ struct Verdict {
   using Mask = MaskOf<Value>;
 
   Mask trusted = Mask(true);
+  Mask sound = Mask(false);  // the factors are good unless the matrix is singular
   Mask indefinite = Mask(false);
-  Real near_singular = Real(0);  // as in LuWatch
+  Real near_singular = Real(0);  // a right-hand side under this fraction of its solution is suspect
   Extended<Value> determinant{Value(Real(1)), Real(0)};
 
   /// Adding this makes the outputs of a failed matrix NaN, and clears the signs of zeros.
@@ -145,7 +146,7 @@ struct LuWatch {
   SHOAL_FN MaskOf<Real> is_stable(int n) const {
     return min(least_row, least_column) >= Real(1 / safe_size<Real>) &&
            greatest_row <= Real(safe_size<Real>) && growth <= Real(Scalar(16 + 2 * n)) &&
-           last_pivot >= Real(0);
+           last_pivot <= Real(Limits<Scalar>::largest);  // CUDA 13.0 takes |NaN| >= 0 for true
   }
 
   /// Partial pivoting understates how near a matrix is to singular, so this leaves a margin above
@@ -155,11 +156,8 @@ struct LuWatch {
     return weakest >= Real(margin * Limits<Scalar>::epsilon * Scalar(n));
   }
 
-  /// A right-hand side under this fraction of its solution hints at a singular matrix, even where
-  /// an earlier weak pivot has magnified the rounding error in the last.
-  SHOAL_FN Real near_singular(int n) const {
-    return min(least_row, least_column) * Real(4 * Limits<Scalar>::epsilon * Scalar(n));
-  }
+  /// Then a weak pivot is not the work of scaling.
+  SHOAL_FN MaskOf<Real> has_like_rows() const { return least_row * Real(64) >= greatest_row; }
 
   /// A determinant may have weak pivots, even zeros, unless scaling or underflow could be their
   /// cause. least_entry() gives the least magnitude but zero in U and in L times U's diagonal, and
@@ -170,20 +168,50 @@ struct LuWatch {
     if (Goal == LuGoal::determinant && any(!good)) {
       constexpr auto tiny = power_of_two<Scalar>(2 - Limits<Scalar>::max_exponent / 2);
       const Real least = least_entry();
-      good = good || (least_row * Real(64) >= greatest_row &&
-                      least >= Real(tiny) * max(greatest_row, Real(1)));
+      good = good || (has_like_rows() && least >= Real(tiny) * max(greatest_row, Real(1)));
     }
     return good && is_stable(n);
+  }
+
+  template <LuGoal Goal, class Value, class Any, class LeastEntry>
+  SHOAL_FN void judge(int n, Any any, LeastEntry least_entry, Verdict<Value>& verdict) const {
+    verdict.trusted = trusts<Goal>(n, any, least_entry);
+    if constexpr (Goal != LuGoal::solve) return;
+    verdict.sound = is_stable(n) && has_like_rows();
+    // A large solution hints at a singular matrix even where an earlier weak pivot has magnified
+    // the rounding error in the last.
+    verdict.near_singular =
+        min(least_row, least_column) * Real(4 * Limits<Scalar>::epsilon * Scalar(n));
   }
 };
 
 /// Whether a substitution kept clear of overflow and underflow, given the sums of the magnitudes of
 /// a right-hand side and of its solution.
 template <class Real>
-SHOAL_FN MaskOf<Real> is_safe_solution(Real b_sum, Real x_sum, Real near_singular = Real(0)) {
+SHOAL_FN MaskOf<Real> is_safe_solution(Real b_sum, Real x_sum) {
   constexpr auto small = 1 / safe_size<Real>;
-  return x_sum <= Real(LimitsOf<Real>::largest) && x_sum * near_singular <= b_sum &&
+  return x_sum <= Real(LimitsOf<Real>::largest) &&
          (b_sum == Real(0) || (b_sum >= Real(small * small) && x_sum >= Real(small / 1024)));
 }
+
+/// A verdict, and what substitutions add to it.
+template <class Value>
+struct Trust {
+  using Real = RealOf<Value>;
+
+  MaskOf<Value> trusted;
+  MaskOf<Value> sound;  // only the status is in doubt
+  Real near_singular;
+
+  SHOAL_FN explicit Trust(const Verdict<Value>& verdict)
+      : trusted(verdict.trusted), sound(verdict.sound), near_singular(verdict.near_singular) {}
+
+  /// The sums are as for is_safe_solution.
+  SHOAL_FN void take_solution(Real b_sum, Real x_sum) {
+    const auto safe = is_safe_solution(b_sum, x_sum);
+    trusted = trusted && safe && x_sum * near_singular <= b_sum;
+    sound = sound && safe;
+  }
+};
 
 }  // namespace shoal::inline SHOAL_ISA

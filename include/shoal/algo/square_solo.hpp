@@ -177,7 +177,6 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
       verdict.determinant.exponent = balance_alone(a, wanted, watch.greatest_row);
       watch = weigh(a);
     }
-    verdict.near_singular = watch.near_singular(a.n);
   }
   const auto relative = [&](Value x, int i, int j) {
     return magnitude(x) * rough_max(a.row_weights[i], a.column_weights[j]);
@@ -237,8 +236,8 @@ SHOAL_STEP Verdict<Value> factor_lu(SoloSquare<Value, Extent> a) {
       });
       return least;
     };
-    verdict.trusted = watch.template trusts<Goal>(
-        a.n, [](MaskOf<Value> mask) { return any(mask); }, least_entry);
+    watch.template judge<Goal>(
+        a.n, [](MaskOf<Value> mask) { return any(mask); }, least_entry, verdict);
   }
   return verdict;
 }
@@ -327,11 +326,11 @@ SHOAL_STEP void solve_triangle(SoloSquare<Value, Extent> a, Columns x, Width wid
   });
 }
 
-/// Replaces `width` right-hand sides x(i, c) with their solutions, and returns whether those can be
-/// trusted. For an inverse, they are columns of P, already swapped, and their scales are left out.
+/// Replaces `width` right-hand sides x(i, c) with their solutions. For an inverse, they are columns
+/// of P, already swapped, and their scales are left out.
 template <class Value, class Extent, class Columns, class Width>
-SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareForm& form,
-                                    const Verdict<Value>& verdict, Columns x, Width width) {
+SHOAL_STEP void substitute(SoloSquare<Value, Extent> a, const SquareForm& form, Trust<Value>& trust,
+                           Columns x, Width width) {
   using Real = RealOf<Value>;
   const auto sums = [&] {
     auto sum = generate(width, [&](int c) { return magnitude(x(0, c)); });
@@ -359,35 +358,28 @@ SHOAL_STEP MaskOf<Value> substitute(SoloSquare<Value, Extent> a, const SquareFor
   if (form.swaps == Swaps::after) apply_swaps(a, x, width, true);
   const auto after = sums();
   if (form.op != SquareOp::substitute) scale();
-  MaskOf<Value> trusted(true);
-  repeat(width, [&](int c) {
-    trusted = trusted && is_safe_solution(before[c], after[c], verdict.near_singular);
-  });
-  return trusted;
+  repeat(width, [&](int c) { trust.take_solution(before[c], after[c]); });
 }
 
 /// Gives each column j of the inverse to take(j, x), where x(i) is its entry i. `scratch` holds n
-/// times solo_panel values. Returns whether the columns can be trusted.
+/// times solo_panel values.
 template <class Value, class Extent, class Take>
-SHOAL_STEP MaskOf<Value> invert(SoloSquare<Value, Extent> a, const Verdict<Value>& verdict,
-                                Value* scratch, Take take) {
+SHOAL_STEP void invert(SoloSquare<Value, Extent> a, Trust<Value>& trust, Value* scratch,
+                       Take take) {
   using Real = RealOf<Value>;
   Real* const sources = a.row_weights;  // the row of A that each row of P A is
   repeat(a.n, [&](int i) { sources[i] = Real(i); });
   apply_swaps(
       a, [sources](int i, int) -> Real& { return sources[i]; }, Fixed<1>{}, false);
-  MaskOf<Value> trusted(true);
   for_chunks<solo_panel<Extent>>(0, a.n, [&](int j, auto width) {
     const auto x = [scratch, width](int i, int c) -> Value& { return scratch[i * width + c]; };
     repeat(a.n, [&](int i) {
       repeat(width,
              [&](int c) { x(i, c) = Value(select(sources[i] == Real(j + c), Real(1), Real(0))); });
     });
-    const auto good = substitute(a, {SquareOp::inv}, verdict, x, width);
-    trusted = trusted && good;
+    substitute(a, {SquareOp::inv}, trust, x, width);
     repeat(width, [&](int c) { take(j + c, [&](int i) { return x(i, c) * a.scales[j + c]; }); });
   });
-  return trusted;
 }
 
 }  // namespace shoal::inline SHOAL_ISA

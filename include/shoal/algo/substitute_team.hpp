@@ -108,11 +108,11 @@ struct LaneSides {
 };
 
 /// Solves for Width right-hand sides b(i, c), syncs, and gives the solutions to put(i, c, x).
-/// Returns whether those that this thread had a part in can be trusted. The sides of an inverse are
+/// The trust takes those that this thread had a part in. The sides of an inverse are
 /// columns of the identity, and their scales are left out.
 template <HeldByTeam A, class Value, int Width, class Get, class Put>
-SHOAL_FN bool substitute(A& a, const SquareForm& form, const Verdict<Value>& verdict,
-                         Fixed<Width> /*width*/, Get b, Put put) {
+SHOAL_FN void substitute(A& a, const SquareForm& form, Trust<Value>& trust, Fixed<Width> /*width*/,
+                         Get b, Put put) {
   using Real = RealOf<Value>;
   constexpr int groups = A::team_size / A::team_lanes;
   LaneSides<A, (Width + groups - 1) / groups> own{a, {}};
@@ -127,7 +127,6 @@ SHOAL_FN bool substitute(A& a, const SquareForm& form, const Verdict<Value>& ver
     });
   };
 
-  bool trusted = true;
   if (first < Width) {
     for_own(Swaps::before, [&](int i, int c, Value& x) { x = b(i, c); });
     const bool inverts = form.op == SquareOp::inv;
@@ -143,19 +142,17 @@ SHOAL_FN bool substitute(A& a, const SquareForm& form, const Verdict<Value>& ver
     if (inverts) {  // its sides are alike, so each lane judges its own share of the whole
       Real sum = 0;
       for_own(Swaps::after, [&](int, int, Value x) { sum += magnitude(x); });
-      trusted = sum * verdict.near_singular <= Real(own.width) / A::team_lanes;
+      // A share may be all zeros, which is no underflow.
+      trust.take_solution(Real(own.width) / A::team_lanes, sum + 1 / safe_size<Real>);
     } else {
       const auto after = own.sums();
-      repeat(own.width, [&](int c) {
-        trusted = trusted && is_safe_solution(before[c], after[c], verdict.near_singular);
-      });
+      repeat(own.width, [&](int c) { trust.take_solution(before[c], after[c]); });
     }
   }
   a.team.sync();
   for_own(Swaps::after, [&](int i, int c, Value x) {
     put(i, c, form.op == SquareOp::substitute ? x : x * a.scales[i]);
   });
-  return trusted;
 }
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -116,33 +116,31 @@ class SquareBlock {
     CarefulMemo memo;
     SHOAL_ROLLED
     for (Offset pass = 0; pass < (Plan.passes != 0 ? problem_.passes.count : 1); ++pass) {
-      const bool trusted = store_results(a, verdict, pass) && verdict.trusted;
+      Trust trust(verdict);
+      store_results(a, verdict, pass, trust);
       if (leads()) report(problem_, first_ + matrix_, pass, verdict.status());
-      redo_doubtful(a, !trusted && mover_.is_live(matrix_), pass, memo);
+      redo_doubtful(a, trust, pass, memo);
     }
   }
 
-  /// Returns whether this thread's part of the results can be trusted.
   template <class A>
-  SHOAL_FN bool store_results(A& a, const Verdict<Value>& verdict, Offset pass) const {
+  SHOAL_FN void store_results(A& a, const Verdict<Value>& verdict, Offset pass,
+                              Trust<Value>& trust) const {
     constexpr SquareOp op = form().op;
     if constexpr (form().is_determinant()) {
       if (leads()) {
         *own_part<Value>(problem_.x).data = op == SquareOp::det ? verdict.value() : verdict.sign();
         if (op == SquareOp::slogdet) *own_part<RealOf<Value>>(problem_.log).data = verdict.log();
       }
-      return true;
     } else if constexpr (op == SquareOp::cholesky || op == SquareOp::lu_factor) {
       if constexpr (op == SquareOp::cholesky) complete_cholesky(a, verdict);
       if constexpr (solo) for_own_entries([&](int i, int j, Value& staged) { staged = a(i, j); });
       if constexpr (op == SquareOp::lu_factor && solo) move_pivots<false>(Solo{}, a.pivots);
       if constexpr (op == SquareOp::lu_factor && !solo) move_pivots<false>(a.team, a.pivots);
       store_columns<n>(problem_.x, n);
-      return true;
     } else {
       const int sides =
           Plan.one_chunk != 0 ? Plan.chunk : (op == SquareOp::inv ? n : problem_.sides);
-      bool trusted = true;
       SHOAL_ROLLED
       for (int side = 0; side < sides; side += Plan.chunk) {
         if (side > 0 || pass > 0) {
@@ -150,11 +148,10 @@ class SquareBlock {
           if constexpr (op != SquareOp::inv) start_loading_sides(pass, side);
           mover_.finish_loads();
         }
-        trusted = solve_chunk(a, verdict, side) && trusted;
+        solve_chunk(a, trust, side);
         store_columns<Plan.chunk>(from_side(problem_.x, pass * problem_.passes.x_step, side),
                                   min(sides - side, Plan.chunk));
       }
-      return trusted;
     }
   }
 
@@ -177,11 +174,11 @@ class SquareBlock {
 
   /// Fills the stage with the columns of x from `side` on.
   template <class A>
-  SHOAL_FN bool solve_chunk(A& a, const Verdict<Value>& verdict, int side) const {
+  SHOAL_FN void solve_chunk(A& a, Trust<Value>& trust, int side) const {
     const auto staged = [&](int i, int c) -> Value& { return stage(at().x)(matrix_, i, c); };
     if constexpr (!solo) {
-      return substitute(
-          a, form(), verdict, Fixed<Plan.chunk>{},
+      substitute(
+          a, form(), trust, Fixed<Plan.chunk>{},
           [&](int i, int c) {
             return form().op == SquareOp::inv ? Value(i == side + c ? 1 : 0) : staged(i, c);
           },
@@ -191,18 +188,15 @@ class SquareBlock {
     } else {
       Array<Value, n> x;
       if constexpr (form().op == SquareOp::inv) {
-        return invert(a, verdict, x.items, [&](int j, auto column) {
-          repeat(a.n, [&](int i) { staged(i, j) = column(i); });
-        });
+        invert(a, trust, x.items,
+               [&](int j, auto column) { repeat(a.n, [&](int i) { staged(i, j) = column(i); }); });
       } else {
-        bool trusted = true;
         repeat(Plan.chunk, [&](int c) {
           repeat(a.n, [&](int i) { x[i] = staged(i, c); });
           const auto column = [&](int i, int) -> Value& { return x[i]; };
-          trusted = substitute(a, form(), verdict, column, Fixed<1>{}) && trusted;
+          substitute(a, form(), trust, column, Fixed<1>{});
           repeat(a.n, [&](int i) { staged(i, c) = x[i]; });
         });
-        return trusted;
       }
     }
   }
@@ -210,37 +204,45 @@ class SquareBlock {
   /// A lone thread redoes its own matrix. Otherwise the whole block takes each in turn, since the
   /// teams of a warp cannot go separate ways.
   template <class A>
-  SHOAL_FN void redo_doubtful(A& a, bool doubtful, Offset pass, CarefulMemo& memo) const {
+  SHOAL_FN void redo_doubtful(A& a, const Trust<Value>& trust, Offset pass,
+                              CarefulMemo& memo) const {
+    const bool doubtful = !trust.trusted && mover_.is_live(matrix_);
     if constexpr (solo) {
       if (!form().is_determinant()) mover_.sync();  // other threads store this one's results
-      if (doubtful) redo_alone(problem_, first_ + matrix_, pass);
+      if (doubtful) redo_alone(problem_, first_ + matrix_, pass, trust.sound);
     } else {
       if (!Crew<team_size, threads>::any_in_crew(doubtful)) return;
       int* const doubts = shared<int>(at().doubts);
-      const int doubt = combined(a.team, doubtful ? 1 : 0, Maximum{});
+      constexpr int of_status = 1;
+      constexpr int of_results = 2;
+      const int doubt =
+          combined(a.team, doubtful ? (trust.sound ? of_status : of_results) : 0, Maximum{});
       if (a.team.rank() == 0) doubts[matrix_] = doubt;
       mover_.sync();
       repeat(matrices, [&](int matrix) {
         if (doubts[matrix] != 0)
-          memo = redo_together(problem_, first_ + matrix, pass, memory_.shared, memo);
+          memo = redo_together(problem_, first_ + matrix, pass, doubts[matrix] == of_status,
+                               memory_.shared, memo);
       });
       mover_.sync();
     }
   }
 
-  SHOAL_RARE static void redo_alone(const SquareProblem& problem, Offset item, Offset pass) {
+  SHOAL_RARE static void redo_alone(const SquareProblem& problem, Offset item, Offset pass,
+                                    bool sound) {
     CarefulStorage<Value, n> storage;
     Solo team;
     CarefulSquare<Value, Solo> careful(team, n, storage.matrix, storage.vectors);
-    redo(careful, form(), problem, item, pass);
+    redo(careful, form(), problem, item, pass, sound);
   }
 
   SHOAL_RARE static CarefulMemo redo_together(const SquareProblem& problem, Offset item,
-                                              Offset pass, char* shared, CarefulMemo memo) {
+                                              Offset pass, bool sound, char* shared,
+                                              CarefulMemo memo) {
     auto team = make_team<threads, threads, 4>(shared + at().partials);
     CarefulSquare<Value, decltype(team)> careful(team, n, shared + at().careful_matrix,
                                                  shared + at().careful_vectors, memo);
-    redo(careful, form(), problem, item, pass);
+    redo(careful, form(), problem, item, pass, sound);
     return careful.memo();
   }
 

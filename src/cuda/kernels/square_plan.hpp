@@ -53,7 +53,7 @@ struct SquareMemory {
   int pivots = 0;  // or the row weights
   int column_sizes = 0;
   Offset partials = 0;
-  Offset doubts = 0;  // a flag for each matrix
+  Offset doubts = 0;  // an int for each matrix
   Offset careful_matrix = 0;
   Offset careful_vectors = 0;
 
