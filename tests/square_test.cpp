@@ -232,7 +232,7 @@ std::vector<int> sizes_up_to(int last) {
   INSTANTIATE_TEST_SUITE_P(On, suite, (calls).values(), testing::PrintToStringParamName())
 
 INSTANTIATE(Square, Calls()
-                        .cpu_in_full({3, 5})
+                        .cpu_in_full({2, 3, 5})
                         .cpu(sizes_up_to(40))
                         .cpu({64, 140})
                         .cpu({4, 17}, {9}, Calls::solves)

@@ -71,7 +71,7 @@ class Group {
   /// they do. Unlike `load` and `store`, it lets the values stay in registers.
   template <bool Load, int Count>
   SHOAL_PACK_FN bool move_packed(const Operand& operand, Real* packs) const {
-    if (batch_.rank != 1 || count_ != lanes || operand.batch_strides[0] != Count) return false;
+    if (!is_packed(operand, Count)) return false;
     for (int k = 0; k < Real::part_count; ++k) {
       Scalar* const data =
           static_cast<Scalar*>(operand.data) + (first_ + k * Real::part_lanes) * Count;
@@ -104,6 +104,12 @@ class Group {
   }
 
   void store_integers(const Operand& operand, IndexOf<Real> values) const {
+    if (is_packed(operand, 1)) {  // in a loop that the compiler vectorises
+      const auto items = by_lane(values);
+      int* const data = static_cast<int*>(operand.data) + first_;
+      for (int l = 0; l < lanes; ++l) data[l] = static_cast<int>(items[l]);
+      return;
+    }
     move_integers<false>(operand, &values, 1);
   }
 
@@ -117,6 +123,11 @@ class Group {
   }
 
  private:
+  /// Whether every lane has an item, each `size` entries after the last.
+  [[nodiscard]] bool is_packed(const Operand& operand, int size) const {
+    return batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == size;
+  }
+
   template <class Lanes>
   static auto by_lane(const Lanes& values) {
     Array<ScalarOf<Lanes>, lanes> items;
@@ -145,8 +156,7 @@ class Group {
                                             const Image<Value>& image) const {
     constexpr int parts = RealValue<Value> ? 1 : 2;
     const Offsets at = offsets(operand, parts);
-    const bool adjacent =
-        parts == 1 && batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == 1;
+    const bool adjacent = parts == 1 && is_packed(operand, 1);
     const Offset length = image.length;
     const Offset step = image.step * parts;
     for (Offset line = 0; line < image.lines; ++line) {

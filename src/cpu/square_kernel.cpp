@@ -5,6 +5,7 @@
 #include "cpu/group.hpp"
 #include "cpu/square.hpp"
 #include "cpu/tuning.hpp"
+#include "shoal/algo/cofactors.hpp"
 #include "shoal/algo/square_solo.hpp"
 
 namespace shoal::cpu {
@@ -39,6 +40,26 @@ template <class Entry>
 [[gnu::noinline]] void redo_item(CarefulSquare<Entry, Solo>& careful, const SquareProblem& problem,
                                  Offset item, bool sound) {
   redo(careful, problem.form, problem, item, 0, sound);
+}
+
+/// Between an operand and values by rows, which can stay in registers.
+template <bool Load, int Rows, int Columns, class Value>
+void move_fixed(const Group<RealOf<Value>>& group, const Operand& operand, Value* entries,
+                Value* scratch) {
+  if constexpr (RealValue<Value>) {
+    if ((Rows == 1 || operand.row_stride == Columns) &&
+        (Columns == 1 || operand.column_stride == 1) &&
+        group.template move_packed<Load, Rows * Columns>(operand, entries)) [[likely]] {
+      return;
+    }
+  }
+  const Image image(scratch, operand, Rows, Columns);
+  if (Load) group.load(operand, image);
+  repeat(Fixed<Rows * Columns>{}, [&](int k) {
+    Value& theirs = image(k / Columns, k % Columns);
+    (Load ? entries[k] : theirs) = Load ? theirs : entries[k];
+  });
+  if (!Load) group.store(operand, image);
 }
 
 /// Takes groups of matrices through an operation. With a Fixed extent, they stay in registers.
@@ -108,11 +129,7 @@ class SquareRun {
       });
     };
     if constexpr (is_fixed<Extent>) {
-      if (operand.row_stride == size && operand.column_stride == 1 &&
-          group.template move_packed<Load, size * size>(operand, entries)) [[likely]] {
-        return;
-      }
-      move_through_scratch<Load>(group, operand, entries, a_.n);
+      move_fixed<Load, size, size>(group, operand, entries, scratch_);
     } else {
       const Image image(entries, operand, a_.n, a_.n, a_.pitch - a_.n);
       if (Load) group.load(operand, image);
@@ -121,29 +138,9 @@ class SquareRun {
     }
   }
 
-  /// Between an operand and n x `width` values by rows, whose address is not to escape.
-  template <bool Load, class Width>
-  void move_through_scratch(const Group<Real>& group, const Operand& operand, Value* entries,
-                            Width width) const {
-    const Image image(scratch_, operand, a_.n, width);
-    if (Load) group.load(operand, image);
-    repeat(a_.n, [&](int i) {
-      repeat(width, [&](int j) {
-        Value& ours = entries[i * width + j];
-        (Load ? ours : image(i, j)) = Load ? image(i, j) : ours;
-      });
-    });
-    if (!Load) group.store(operand, image);
-  }
-
   template <class Number>
   void store_number(const Group<Real>& group, const Operand& operand, Number number) const {
-    if constexpr (RealValue<Number>) {
-      if (group.template move_packed<false, 1>(operand, &number)) [[likely]]
-        return;
-    }
-    Number copy = number;
-    group.store(operand, Image(&copy, operand, 1, 1));
+    move_fixed<false, 1, 1>(group, operand, &number, reinterpret_cast<Number*>(scratch_));
   }
 
   void store_results(const Group<Real>& group, const Verdict<Value>& verdict,
@@ -190,12 +187,10 @@ class SquareRun {
                    const Operand& x, Width width) const {
     if constexpr (is_fixed<Extent>) {
       Array<Value, size> side;
-      if (b.row_stride != 1 || !group.template move_packed<true, size>(b, side.items))
-        move_through_scratch<true>(group, b, side.items, width);
+      move_fixed<true, size, 1>(group, b, side.items, scratch_);
       substitute(
           a_, form_, trust, [&](int i, int) -> Value& { return side[i]; }, width);
-      if (x.row_stride != 1 || !group.template move_packed<false, size>(x, side.items))
-        move_through_scratch<false>(group, x, side.items, width);
+      move_fixed<false, size, 1>(group, x, side.items, scratch_);
     } else {
       const Image image(scratch_ + at_.sides, b, a_.n, width);
       group.load(b, image);
@@ -214,12 +209,41 @@ class SquareRun {
 
 /// For real matrices of a size, and a form, known at compile time.
 template <class Real, int N, SquareOp Op, bool Hermitian>
-[[gnu::flatten]] void run_fixed(const void* erased, Offset first, Offset last, void* scratch) {
+[[gnu::flatten, gnu::noinline]] void run_fixed(const void* erased, Offset first, Offset last,
+                                               void* scratch) {
   const SquareProblem problem = *static_cast<const SquareProblem*>(erased);
   SquareForm form = Hermitian ? cholesky_form(Op) : SquareForm{Op};
   if (Op == SquareOp::det && problem.form.op == SquareOp::slogdet) form.op = SquareOp::slogdet;
   SoloStorage<Real, N> storage;
   SquareRun(problem, form, storage.square(), static_cast<Real*>(scratch)).run(first, last);
+}
+
+/// Cofactors take a third of the time of LU. A group with a matrix that they cannot be trusted with
+/// goes through LU too, but only that matrix takes its result.
+template <class Real, int N, SquareOp Op>
+[[gnu::flatten]] void run_by_cofactors(const void* erased, Offset first, Offset last,
+                                       void* scratch) {
+  const SquareProblem problem = *static_cast<const SquareProblem*>(erased);
+  constexpr int size = Op == SquareOp::inv ? N : 1;
+  auto* const spare = static_cast<Real*>(scratch);
+  const bool has_status = problem.status.data != nullptr;
+  for (; first < last; first += lanes_of<Real>) {
+    const Group<Real> group(problem.batch, first, last);
+    Array<Real, N * N> a;
+    Array<Real, size * size> x;
+    Real status(0);
+    move_fixed<true, N, N>(group, problem.a, a.items, spare);
+    const auto trusted = by_cofactors<N, Op == SquareOp::inv>(a.items, x.items);
+    if (!all(trusted)) [[unlikely]] {
+      run_fixed<Real, N, Op, false>(erased, first, std::min(first + lanes_of<Real>, last), scratch);
+      move_fixed<true, size, size>(group, problem.x, a.items, spare);
+      repeat(Fixed<size * size>{}, [&](int k) { x[k] = select(trusted, x[k], a[k]); });
+      if (has_status) group.template move_integers<true>(problem.status, spare, 1);
+      status = select(trusted, status, *spare);
+    }
+    move_fixed<false, size, size>(group, problem.x, x.items, spare);
+    if (has_status) group.store_integers(problem.status, status);
+  }
 }
 
 template <class Value>
@@ -259,13 +283,20 @@ std::optional<Kernel> fixed_kernel(const SquareProblem& problem) {
   const SquareForm& form = problem.form;
   const auto kernel = [&](auto run) { return kernel_of<Single>(run, problem); };
   if (problem.n != N) return std::nullopt;
+#ifdef __FP_FAST_FMA
+  if constexpr (N <= 3) {
+    if (form.op == inv) return kernel(run_by_cofactors<Single, N, inv>);
+    if (form.op == det && form.hermitian == 0) return kernel(run_by_cofactors<Single, N, det>);
+  }
+#endif
   if (form.op == solve) return kernel(run_fixed<Single, N, solve, false>);
   if (form.op == inv) return kernel(run_fixed<Single, N, inv, false>);
   if (form.op == cholesky) return kernel(run_fixed<Single, N, cholesky, true>);
   if (!form.is_determinant()) return std::nullopt;
   if (form.hermitian != 0) return kernel(run_fixed<Single, N, det, true>);
-  // Only this one is so bound by latency that two registers a pack pay: by a sixth.
-  return kernel_of<Pack<T, 2>>(run_fixed<Pack<T, 2>, N, det, false>, problem);
+  // So bound by latency is this one that two registers a pack pay, by a sixth.
+  using Wide = Pack<T, N == 4 ? 2 : 1>;
+  return kernel_of<Wide>(run_fixed<Wide, N, det, false>, problem);
 }
 
 template <class Value>
