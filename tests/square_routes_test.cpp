@@ -72,7 +72,7 @@ using Kernels = testing::Types<
     // A team within a warp
     Kernel<float, SquareTask{slogdet}, by_lu<Op::slogdet>, Shape{12, 12, 12, 4}, unrolled<4>>,
     Kernel<double, SquareTask{solve}, by_lu<Op::solve>, Shape{11, 1, 1, 0, true}, rolled<4, 64>>,
-    Kernel<float, SquareTask{inv}, by_lu<Op::inv>, Shape{10, 10, 10, 2}, rolled<2>>,
+    Kernel<float, SquareTask{inv}, by_lu<Op::inv>, Shape{18, 18, 18, 2}, rolled<4>>,
     Kernel<C128, SquareTask{lu_factor}, by_lu<Op::lu_factor>, Shape{9}, rolled<8>>,
     Kernel<C64, SquareTask{cholesky}, cholesky_form(Op::cholesky), Shape{10, 10, 10, 2},
            unrolled<4>>,
@@ -81,7 +81,7 @@ using Kernels = testing::Types<
     Kernel<C128, SquareTask{.function = lu_solve, .transpose = Transpose::adjoint},
            transposed_lu_form(true), Shape{9, 2}, rolled<4>>,
     Kernel<float, SquareTask{solve_triangular, false, true, true},
-           triangular_form(false, true, false), Shape{13, 1}, rolled<4>>,
+           triangular_form(false, true, false), Shape{13, 1}, rolled<2>>,
     // A block
     Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64>>,
     Kernel<double, SquareTask{inv}, by_lu<Op::inv>, Shape{13, 13, 8}, rolled<64, 64, shared>>,

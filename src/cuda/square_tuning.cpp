@@ -15,6 +15,7 @@ constexpr int most_registers = 192;
 constexpr int least_team = 4;
 /// Beyond this, the code of an unrolled factorisation outgrows the instruction cache.
 constexpr int largest_unrolled_lu = 16;
+constexpr int largest_unrolled_inverse = 12;
 constexpr int largest_unrolled_cholesky = 32;
 constexpr int largest_size = 128;
 /// Beyond this, the vendor's batched factorisations beat a matrix in shared memory: 1.6 us against
@@ -51,14 +52,15 @@ SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
   if (problem.form.op == SquareOp::substitute)  // which leaves its matrix in shared memory
     return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), Place::registers,
             false};
+  const bool inverts = problem.form.op == SquareOp::inv;
+  const int largest_unrolled = inverts ? largest_unrolled_inverse : largest_unrolled_lu;
   const bool unrolled =
-      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled_lu);
+      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled);
   for (int team = least_team; team < 2 * n; team *= 2) {
     const int limit = team < warp_size ? most_team_registers : most_registers;
     const int registers = matrix_registers(problem, dtype, team);
     // Twice the warps hide more latency, if no lane idles: 3.8 ns against 4.1 for a 32 x 32 solve.
-    const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers > 100 &&
-                        problem.form.op != SquareOp::inv;
+    const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers > 100 && !inverts;
     if (registers <= limit && !halves) return {team, Place::registers, unrolled};
   }
   return {2 * warp_size, Place::shared, false};

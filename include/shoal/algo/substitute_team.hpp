@@ -70,7 +70,8 @@ struct LaneSides {
   /// its way to the other lanes, and in its own lane at the end.
   template <bool Upper>
   SHOAL_FN void solve_triangle(Triangle use, bool conjugate_diagonal) {
-    constexpr Fixed<(lanes < 4 ? lanes : 4)> panel;
+    // Many sides pay for a load at each step, and need their code to be short.
+    constexpr Fixed<(Width >= 16 ? 1 : (lanes < 4 ? lanes : 4))> panel;
     const auto in_order = [](int step, int count) { return Upper ? count - 1 - step : step; };
     const auto divided = [&](Value y, Value inverse) {
       if (use != Triangle::stored_diagonal) return y;
