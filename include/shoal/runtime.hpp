@@ -44,6 +44,7 @@ template <class T>
 class Buffer {
  public:
   Buffer(Device device, std::size_t size)
+      // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
       : data_(static_cast<T*>(detail::allocate(device, size, sizeof(T))), Release{device}),
         size_(size) {}
 

@@ -14,6 +14,7 @@ class SquareAlone {
   SHOAL_FN static Status run(const Value (&matrix)[N][N], const BRow (&b)[N], XRow (&x)[XRows],
                              RealOf<Value>* log = nullptr, Pivot* pivots = nullptr) {
     constexpr SquareForm form = Form;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a row may be a lone value
     constexpr Fixed<sizeof(XRow) / sizeof(Value)> sides;
     SoloStorage<Value, N> storage;
     const auto a = storage.square();

@@ -236,10 +236,11 @@ class CarefulSquare {
           largest_term = max(largest_term, a.exponent + x[j].exponent);
           rest = minus_product(rest, a, x[j]);
         });
+        const int roundings = 4 + n_ / 2;
         // What is only rounding error would drown the smaller equations.
         const bool settled =
             magnitude(rest.mantissa) * Exponents<Real>::power(rest.exponent - largest_term) <=
-            LimitsOf<Value>::epsilon * static_cast<Real>(4 + n_ / 2);
+            LimitsOf<Value>::epsilon * static_cast<Real>(roundings);
         rest.exponent -= static_cast<Real>(row_exponents()[row]);
         side_[i] = settled ? zero : rest;
         return !settled;

@@ -119,7 +119,7 @@ SHOAL_FN Value inverse_of_pivot(Value pivot) {
 /// x / pivot. A real quotient that is representable comes out exactly, so that equal rows cancel.
 template <class Value>
 SHOAL_FN Value multiplier(Value x, Value pivot, Value inverse) {
-  const Value guess = x * inverse;
+  Value guess = x * inverse;
   if constexpr (RealValue<Value>) return fma(fma(-guess, pivot, x), inverse, guess);
   return guess;
 }

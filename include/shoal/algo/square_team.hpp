@@ -7,15 +7,19 @@
 
 namespace shoal::inline SHOAL_ISA {
 
+/// Three entries move as four, since rows hold whole panels.
+template <int N>
+inline constexpr int packet_length = N + static_cast<int>(N == 3);
+
 template <int N, class T>
 SHOAL_FN Array<T, N> read_packet(const T* from, Fixed<N> width) {
-  const auto packet = *reinterpret_cast<const Packet<T, N == 3 ? 4 : N>*>(from);
+  const auto packet = *reinterpret_cast<const Packet<T, packet_length<N>>*>(from);
   return generate(width, [&](int c) { return packet.items[c]; });
 }
 
 template <int N, class T>
 SHOAL_FN void write_packet(T* to, const Array<T, N>& values) {
-  Packet<T, N == 3 ? 4 : N> packet{};
+  Packet<T, packet_length<N>> packet{};
   repeat(Fixed<N>{}, [&](int c) { packet.items[c] = values[c]; });
   *reinterpret_cast<decltype(packet)*>(to) = packet;
 }
