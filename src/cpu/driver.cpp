@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/integers.hpp"
 
 namespace shoal::cpu {
 namespace {
@@ -59,7 +60,6 @@ void survive_fork() {
 template <class ThreadsFor, class Start>
 void spread(const Kernel& kernel, const void* problem, Offset count, ThreadsFor threads_for,
             Start start) {
-  const auto divide_up = [](Offset x, Offset y) { return (x + y - 1) / y; };
   const Offset groups = divide_up(count, kernel.lanes);
   const auto least_groups = static_cast<Offset>(task_operations / kernel.operations) + 1;
   const int threads =

@@ -1,5 +1,6 @@
 // Which route the GPU takes for square matrices. The table comes from bench/shoal_tune on an H100.
 #include "base/array.hpp"
+#include "base/integers.hpp"
 #include "cuda/square.hpp"
 
 namespace shoal::cuda {
@@ -23,8 +24,6 @@ constexpr int largest_size = 128;
 constexpr int largest_in_shared_memory = 88;
 constexpr int most_chunk_registers = 64;
 constexpr int widest_chunk = 16;
-
-int divide_up(int x, int y) { return (x + y - 1) / y; }
 
 /// How many columns of x a team finds at once.
 int chunk_columns(const SquareProblem& problem, shoal_dtype dtype, const SquareChoice& choice) {
