@@ -9,6 +9,13 @@ namespace shoal::cpu {
 /// Whether a LAPACK could be loaded. Throws if SHOAL_LAPACK names one that cannot.
 bool has_lapack();
 
+/// A = U diag(S) Vh by gesdd, for a finite column-major m x n matrix, which it destroys. With
+/// k = min(m, n) > 0, S is real and descends; U is m x k and Vh is k x n, both column-major without
+/// padding, and written only if `vectors`. False if there is no LAPACK, memory or convergence. Any
+/// threads may call it at once, and it throws only as the first has_lapack() does.
+bool lapack_svd(shoal_dtype dtype, int m, int n, void* a, Offset pitch, void* s, void* u, void* vh,
+                bool vectors, int threads = 1);
+
 /// Needs has_lapack(). Its routines throw nothing, and any threads may call them at once.
 class Lapack final : public vendor::Library {
  public:

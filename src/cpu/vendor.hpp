@@ -1,6 +1,8 @@
 // The CPU's route for large matrices, through OpenBLAS or another LAPACK.
 #pragma once
 
+#include "base/fit_problem.hpp"
+#include "base/qr_problem.hpp"
 #include "cpu/lapack.hpp"
 #include "vendor/square_route.hpp"
 
@@ -8,6 +10,15 @@ namespace shoal::cpu {
 
 /// Takes any n. Without a LAPACK, every item goes to the careful method.
 void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype);
+
+/// Whether `count` distinct matrices should take one of the next two routes, which need a LAPACK
+/// and a matrix that is not empty.
+bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype);
+
+void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype);
+
+/// The quick method: it leaves rank_in_doubt where the rank may not be full, and ignores `values`.
+void fit_by_vendor(const FitProblem& problem, shoal_dtype dtype);
 
 /// Calls `run` on the problem with each right-hand side as an item of its own. The batch has fewer
 /// than max_batch_rank dimensions.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/array.hpp"
+#include "base/fit_problem.hpp"
+#include "base/qr_problem.hpp"
 #include "cuda/jit.hpp"
 #include "cuda/kernels/vendor_plan.hpp"
 #include "cuda/solver.hpp"
@@ -25,6 +27,19 @@ inline constexpr vendor::Budget vendor_budget{
 void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype, const Queue& queue,
                       Batching batching = Batching::fastest,
                       const vendor::Budget& budget = vendor_budget);
+
+/// Whether `count` distinct matrices should take one of the next two routes, which need a matrix
+/// that is not empty, and throw as the last does.
+bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype);
+
+void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queue,
+                  Batching batching = Batching::fastest,
+                  const vendor::Budget& budget = vendor_budget);
+
+/// The quick method: it leaves rank_in_doubt where the rank may not be full, and ignores `values`.
+void fit_by_vendor(const FitProblem& problem, shoal_dtype dtype, const Queue& queue,
+                   Batching batching = Batching::fastest,
+                   const vendor::Budget& budget = vendor_budget);
 
 /// Calls `run` on the problem with each right-hand side as an item of its own. The batch has fewer
 /// than max_batch_rank dimensions.
