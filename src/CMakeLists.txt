@@ -53,7 +53,8 @@ add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   cuda/solver.cpp cuda/square.cpp cuda/square_tuning.cpp cuda/svd.cpp cuda/svd_tuning.cpp
   cuda/vendor.cpp vendor/square_route.cpp
   ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
-  ops/c_square.cpp ops/square.cpp)
+  ops/c_square.cpp ops/square.cpp
+  ops/c_rectangular.cpp ops/fit.cpp ops/qr.cpp ops/scan.cpp ops/spectral.cpp)
 target_link_libraries(shoal_static PUBLIC shoal_private PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_definitions(shoal_static PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 

@@ -186,6 +186,53 @@ SHOAL_API shoal_result shoal_solve_triangular(shoal_stream stream, const shoal_a
                                               shoal_triangle triangle, shoal_transpose transpose,
                                               int32_t unit_diagonal, int32_t* status);
 
+/* ---- QR, least squares and rank ----
+ *
+ * For m x n matrices of any shape and rank, with k = min(m, n). Batches and `status` are as above.
+ * `rank` is of SHOAL_INT32 and has the batch's shape. An item that fails gets rank -1. */
+
+/* In place of rcond, rtol or tol. Every other negative number is an error. */
+#define SHOAL_DEFAULT_CUTOFF (-1.0)
+
+/* A = Q R. Q is m x k and R is k x n, or Q is m x m and R is m x n. If `q` is null, R is k x n. */
+SHOAL_API shoal_result shoal_qr(shoal_stream stream, const shoal_array* a, const shoal_array* q,
+                                const shoal_array* r, int32_t* status);
+
+/* As LAPACK's geqrf: `h` is m x n, with R above the reflectors, and `tau` is (..., k). */
+SHOAL_API shoal_result shoal_qr_raw(shoal_stream stream, const shoal_array* a, const shoal_array* h,
+                                    const shoal_array* tau, int32_t* status);
+
+/* The X of least norm among those that minimise the sum of w |B - A X|^2 over the rows. `b` is
+ * (..., m, sides) and `x` (..., n, sides), or for a `b` of just one dimension, (m) and (..., n).
+ * These three are real, and each may be null:
+ *
+ *   weights          (..., m). A zero drops its row. A negative one fails its item, but on the CPU
+ *                    with a null `status` it is an invalid argument.
+ *   residuals        (..., sides), or (...) for a vector. Receives the sums that were minimised.
+ *   singular_values  (..., k). Receives those of the weighted matrix, at the price of an SVD.
+ *
+ * Singular values up to rcond times the largest count as zero. By default the rank is judged after
+ * scaling the columns to a like size, or the rows if the matrix is wide. */
+SHOAL_API shoal_result shoal_lstsq(shoal_stream stream, const shoal_array* a, const shoal_array* b,
+                                   const shoal_array* weights, const shoal_array* x,
+                                   const shoal_array* residuals, const shoal_array* rank,
+                                   const shoal_array* singular_values, double rcond,
+                                   int32_t* status);
+
+/* `inverse` is n x m. Singular values up to tol, or up to rtol times the largest, count as zero. At
+ * most one may be given. By default rtol is max(m, n, 8 + 2 k) eps. */
+SHOAL_API shoal_result shoal_pinv(shoal_stream stream, const shoal_array* a,
+                                  const shoal_array* inverse, double rtol, double tol,
+                                  int32_t* status);
+
+SHOAL_API shoal_result shoal_matrix_rank(shoal_stream stream, const shoal_array* a,
+                                         const shoal_array* rank, double rtol, double tol,
+                                         int32_t* status);
+
+/* The largest singular value over the smallest. `result` is real, and has the batch's shape. */
+SHOAL_API shoal_result shoal_cond(shoal_stream stream, const shoal_array* a,
+                                  const shoal_array* result, int32_t* status);
+
 /* ---- Devices ---- */
 
 /* Succeeds if shoal can run on the device. Otherwise the message says what is missing. */

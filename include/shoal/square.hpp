@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "shoal/view.hpp"
+#include "shoal/call.hpp"
 
 namespace shoal {
 
@@ -60,19 +60,12 @@ struct SquareCall {
 SHOAL_API void square(const SquareCall& call);
 
 inline void square(SquareCall call, const SquareOptions& options) {
-  call.status = options.status ? &options.status->descriptor() : nullptr;
   call.positive_definite = options.positive_definite;
   call.upper = options.upper;
   call.unit_diagonal = options.unit_diagonal;
   call.transpose = options.transpose;
-  call.stream = options.stream;
-  call.prepare_only = options.prepare_only;
-  square(call);
+  square(with_options(call, options));
 }
-
-/// An input of type T, const or not.
-template <class Input, class T>
-concept InputOf = std::same_as<std::remove_const_t<Input>, T>;
 }  // namespace detail
 
 /// The determinant, by pivoted LU; `result` has the batch's shape. It overflows or underflows only

@@ -72,6 +72,12 @@ class View {
   View(T* data, const Extents& shape, shoal_layout layout, Device device = host)
       : array_(detail::packed(data, dtype, device, shape.values, layout)) {}
 
+  /// A view that may write converts to one that only reads.
+  template <class Mutable>
+  requires std::same_as<const Mutable, T>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  View(const View<Mutable>& other) : array_(other.descriptor()) {}
+
   [[nodiscard]] T* data() const { return static_cast<T*>(array_.data); }
   [[nodiscard]] Device device() const { return array_.device; }
   [[nodiscard]] std::span<const std::int64_t> shape() const {

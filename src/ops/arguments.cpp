@@ -45,6 +45,32 @@ void check_data(const Argument& argument) {
   }
 }
 
+void check_same_device(std::span<const Argument> arguments) {
+  const Argument& first = arguments.front();
+  for (const Argument& argument : arguments) {
+    if (argument.array != nullptr && !same_device(argument.array->device, first.array->device)) {
+      reject(argument.name, " is on ", to_text(argument.array->device), ", expected ",
+             to_text(first.array->device), ", where ", first.name, " is");
+    }
+  }
+}
+
+void check_memory(std::span<const Argument> arguments) {
+  for (const Argument& argument : arguments) {
+    if (argument.array == nullptr) continue;
+    check_data(argument);
+    if (argument.written && overlaps_itself(*argument.array)) {
+      reject(argument.name, " has strides that reach an element twice, expected distinct elements");
+    }
+    for (const Argument& earlier : std::span(arguments.data(), &argument)) {
+      if (earlier.array != nullptr && (argument.written || earlier.written) &&
+          overlap(*argument.array, *earlier.array)) {
+        reject(argument.name, " overlaps ", earlier.name, ", expected separate elements");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void check_device_kind(Device device) {
@@ -103,29 +129,24 @@ void check_output(const Argument& output, shoal_dtype dtype, Dims batch,
   check_shape(output, batch, cores);
 }
 
-void check_same_device(std::span<const Argument> arguments) {
-  const Argument& first = arguments.front();
-  for (const Argument& argument : arguments) {
-    if (argument.array != nullptr && !same_device(argument.array->device, first.array->device)) {
-      reject(argument.name, " is on ", to_text(argument.array->device), ", expected ",
-             to_text(first.array->device), ", where ", first.name, " is");
-    }
+void check_input(const Argument& input, shoal_dtype dtype, int rows, bool is_side) {
+  check_descriptor(input);
+  check_dtype(input, dtype);
+  if (matrix_extent(input, input.core_rank) != rows) {
+    reject(input.name, " has shape ", to_text(shape_of(*input.array)), ", expected ",
+           is_side ? concatenate("(", rows, ",) or (..., ", rows, ", k)")
+                   : concatenate("(..., ", rows, ")"));
   }
 }
 
-void check_memory(std::span<const Argument> arguments) {
-  for (const Argument& argument : arguments) {
-    if (argument.array == nullptr) continue;
-    check_data(argument);
-    if (argument.written && overlaps_itself(*argument.array)) {
-      reject(argument.name, " has strides that reach an element twice, expected distinct elements");
-    }
-    for (const Argument& earlier : std::span(arguments.data(), &argument)) {
-      if (earlier.array != nullptr && (argument.written || earlier.written) &&
-          overlap(*argument.array, *earlier.array)) {
-        reject(argument.name, " overlaps ", earlier.name, ", expected separate elements");
-      }
-    }
+void check_placement(std::span<const Argument> arguments, bool prepare_only) {
+  check_same_device(arguments);
+  if (!prepare_only) check_memory(arguments);
+}
+
+void check_cutoff(const char* name, std::optional<double> cutoff) {
+  if (cutoff && !(*cutoff >= 0)) {
+    reject(name, " is ", *cutoff, ", expected a number that is not negative");
   }
 }
 
@@ -159,8 +180,12 @@ void Broadcast::include(const Argument& input) {
 }
 
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): dimensions_ is filled up to rank_
-Slabs::Slabs(std::span<const Argument> arguments, Dims batch)
+Slabs::Slabs(std::span<const Argument> arguments, Dims batch, int most_dimensions)
     : source_rank_(static_cast<int>(batch.size())) {
+  if (std::find(batch.begin(), batch.end(), 0) != batch.end()) {
+    slab_count_ = 0;
+    return;
+  }
   for (int d = static_cast<int>(batch.size()) - 1; d >= 0; --d) {
     if (batch[d] == 1) continue;
     const auto continues = [&](const Argument& argument) {
@@ -174,10 +199,10 @@ Slabs::Slabs(std::span<const Argument> arguments, Dims batch)
       dimensions_[rank_++] = {batch[d], d};
     }
   }
-  batch_.rank = std::clamp(rank_, 1, max_batch_rank);
+  batch_.rank = std::clamp(rank_, 1, most_dimensions);
   for (int d = 0; d < rank_; ++d) {
-    if (d < max_batch_rank) batch_.extents[d] = dimensions_[d].extent;
-    (d < max_batch_rank ? batch_.count : slab_count_) *= dimensions_[d].extent;
+    if (d < batch_.rank) batch_.extents[d] = dimensions_[d].extent;
+    (d < batch_.rank ? batch_.count : slab_count_) *= dimensions_[d].extent;
   }
 }
 
@@ -197,7 +222,7 @@ Operand Slabs::operand(const Argument& argument, Offset slab) const {
   Offset offset = 0;
   for (int d = 0; d < rank_; ++d) {
     const auto [extent, source] = dimensions_[d];
-    if (d < max_batch_rank) {
+    if (d < batch_.rank) {
       operand.batch_strides[d] = stride(argument, source);
     } else {
       offset += slab % extent * stride(argument, source);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -31,11 +32,19 @@ void check_shape(const Argument& argument, Dims batch, std::initializer_list<Dim
 void check_output(const Argument& output, shoal_dtype dtype, Dims batch,
                   std::initializer_list<Dims> cores);
 
-/// Rejects arrays that are not on the first one's device.
-void check_same_device(std::span<const Argument> arguments);
+/// Rejects an input that is malformed, not of this type, or not a vector of this length or a matrix
+/// of this many rows. With `is_side`, it is a right-hand side, and could have been either.
+void check_input(const Argument& input, shoal_dtype dtype, int rows, bool is_side);
 
-/// Rejects null, misaligned and misplaced data, and outputs that overlap anything.
-void check_memory(std::span<const Argument> arguments);
+/// Rejects arrays that are not on the first one's device. Unless `prepare_only`, also rejects null,
+/// misaligned and misplaced data, and outputs that overlap anything.
+void check_placement(std::span<const Argument> arguments, bool prepare_only);
+
+/// Rejects a tolerance that is negative or NaN.
+void check_cutoff(const char* name, std::optional<double> cutoff);
+
+/// As in NumPy 2, a right-hand side is a vector only when it has one dimension.
+inline int side_rank(const shoal_array* b) { return b != nullptr && b->ndim <= 1 ? 1 : 2; }
 
 /// The size of a matrix dimension, which back ends hold in an int.
 int matrix_extent(const Argument& argument, int from_end);
@@ -61,12 +70,12 @@ class Broadcast {
 };
 
 /// Cuts the batch of a call into slabs that a back end can address. There is more than one only if
-/// over max_batch_rank dimensions remain after merging.
+/// over `most_dimensions` remain after merging.
 class Slabs {
  public:
-  /// The batch is not empty. Outputs have its shape, and inputs one that broadcasts to it: they
-  /// get strides of zero where they repeat.
-  Slabs(std::span<const Argument> arguments, Dims batch);
+  /// Outputs have the batch's shape, and inputs one that broadcasts to it: they get strides of zero
+  /// where they repeat. An empty batch has no slabs.
+  Slabs(std::span<const Argument> arguments, Dims batch, int most_dimensions = max_batch_rank);
 
   [[nodiscard]] Offset count() const { return slab_count_; }
   [[nodiscard]] const Batch& batch() const { return batch_; }

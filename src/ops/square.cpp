@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "cpu/square.hpp"
 #include "cuda/square.hpp"
+#include "ops/back_end.hpp"
 
 namespace shoal {
 namespace {
@@ -96,7 +97,7 @@ using Arguments = std::array<Argument, 6>;
 
 Arguments arguments_of(const SquareCall& call, const SquareNames& names) {
   const SquareForm form = plain_form(call);
-  const int b_rank = call.b != nullptr && call.b->ndim <= 1 ? 1 : 2;
+  const int b_rank = ops::side_rank(call.b);
   return {{
       {names.a, call.a, 2, false},
       {names.pivots, call.pivots, 1, form.op == SquareOp::lu_factor},
@@ -107,17 +108,6 @@ Arguments arguments_of(const SquareCall& call, const SquareNames& names) {
   }};
 }
 
-/// Rejects pivots or right-hand sides that do not go with n x n matrices.
-void check_input(const Argument& input, shoal_dtype dtype, int n) {
-  ops::check_descriptor(input);
-  ops::check_dtype(input, dtype);
-  if (ops::matrix_extent(input, input.core_rank) != n) {
-    reject(input.name, " has shape ", to_text(shape_of(*input.array)), ", expected ",
-           dtype == SHOAL_INT32 ? concatenate("(..., ", n, ")")
-                                : concatenate("(", n, ",) or (..., ", n, ", k)"));
-  }
-}
-
 ops::Broadcast check_inputs(const SquareCall& call, const Arguments& arguments) {
   const auto& [a, pivots, b, x, log, status] = arguments;
   ops::check_descriptor(a);
@@ -126,8 +116,8 @@ ops::Broadcast check_inputs(const SquareCall& call, const Arguments& arguments) 
   if (ops::matrix_extent(a, 2) != n) {
     reject(a.name, " has shape ", to_text(shape_of(*call.a)), ", expected square matrices");
   }
-  if (call.function == SquareFunction::lu_solve) check_input(pivots, SHOAL_INT32, n);
-  if (plain_form(call).takes_sides()) check_input(b, call.a->dtype, n);
+  if (call.function == SquareFunction::lu_solve) ops::check_input(pivots, SHOAL_INT32, n, false);
+  if (plain_form(call).takes_sides()) ops::check_input(b, call.a->dtype, n, true);
   return ops::Broadcast(arguments);
 }
 
@@ -156,9 +146,7 @@ void run(const SquareCall& call, const SquareNames& names, const ops::SquareBack
   problem.n = ops::matrix_extent(a, 1);
   if (form.takes_sides()) problem.sides = vector ? 1 : ops::matrix_extent(b, 1);
   check_outputs(problem, arguments, batch);
-  ops::check_same_device(arguments);
-  if (!call.prepare_only) ops::check_memory(arguments);
-  if (std::find(batch.begin(), batch.end(), 0) != batch.end()) return;
+  ops::check_placement(arguments, call.prepare_only);
 
   // Slabs gives a vector as a row, and back ends take it as a column.
   const bool transposed_x = vector || (transposed && form.op == SquareOp::cholesky);
@@ -186,14 +174,7 @@ void ops::square(const SquareCall& call, const SquareBackEnd& back_end) {
 }
 
 void ops::square(const SquareCall& call, const SquareNames& names) {
-  run(call, names, [&call](const SquareProblem& problem) {
-    const Device device = call.a->device;
-    if (device.kind == SHOAL_CUDA) {
-      cuda::square(problem, call.a->dtype, {device.index, call.stream, call.prepare_only});
-    } else if (!call.prepare_only) {
-      cpu::square(problem, call.a->dtype);
-    }
-  });
+  run(call, names, ops::own_back_end<SquareProblem, cpu::square, cuda::square>(call));
 }
 
 void detail::square(const SquareCall& call) { ops::square(call, signature_of(call).arrays); }

@@ -8,6 +8,7 @@
 #include "cpu/svd.hpp"
 #include "cuda/svd.hpp"
 #include "ops/arguments.hpp"
+#include "ops/back_end.hpp"
 
 namespace shoal {
 namespace {
@@ -54,9 +55,7 @@ void run(const SvdCall& call, const ops::SvdNames& names, const ops::SvdBackEnd&
   }
   check_output(s, real_dtype(dtype), batch, {{k}, {1, k}});
   if (call.status != nullptr) check_output(status, SHOAL_INT32, batch, {{}});
-  ops::check_same_device(arguments);
-  if (!call.prepare_only) ops::check_memory(arguments);
-  if (std::find(batch.begin(), batch.end(), 0) != batch.end()) return;
+  ops::check_placement(arguments, call.prepare_only);
 
   // A wide matrix is decomposed through its transpose: A^T = L S R^H gives U = conj(R), V =
   // conj(L).
@@ -93,14 +92,7 @@ void ops::svd(const SvdCall& call, const SvdBackEnd& back_end) {
 }
 
 void ops::svd(const SvdCall& call, const SvdNames& names) {
-  run(call, names, [&call](const SvdProblem& problem) {
-    const Device device = call.a->device;
-    if (device.kind == SHOAL_CUDA) {
-      cuda::svd(problem, call.a->dtype, {device.index, call.stream, call.prepare_only});
-    } else if (!call.prepare_only) {
-      cpu::svd(problem, call.a->dtype);
-    }
-  });
+  run(call, names, ops::own_back_end<SvdProblem, cpu::svd, cuda::svd>(call));
 }
 
 void detail::svd(const SvdCall& call) { ops::svd(call, own_names(call)); }
