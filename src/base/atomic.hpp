@@ -16,4 +16,13 @@ SHOAL_FN void raise_to(int* number, int least) {
 #endif
 }
 
+/// For a number that other threads may be setting to the same value.
+SHOAL_FN void publish(int* number, int value) {
+#ifdef __CUDA_ARCH__
+  *number = value;
+#else
+  __atomic_store_n(number, value, __ATOMIC_RELAXED);
+#endif
+}
+
 }  // namespace shoal::inline SHOAL_ISA
