@@ -1,12 +1,15 @@
 // shoal._core: the C++ operations over array descriptors. The Python modules do the rest.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <complex>
 
 #include "base/array.hpp"
 #include "base/error.hpp"
+#include "ops/rectangular.hpp"
+#include "ops/scan.hpp"
 #include "ops/square.hpp"
 #include "ops/svd.hpp"
 
@@ -65,6 +68,7 @@ class Operand {
   }
 
   [[nodiscard]] const shoal_array* get() const { return present_ ? &array_ : nullptr; }
+  void transpose() { array_ = shoal::detail::transposed(array_); }
 
  private:
   template <class Size, class Stride>
@@ -134,27 +138,56 @@ void square(int code, nb::handle a, nb::handle b, nb::handle x, nb::handle third
                      names_in(function));
 }
 
+/// With `tau`, `r` is NumPy's h, which is the transpose of LAPACK's.
+void qr(nb::handle a, nb::handle q, nb::handle r, nb::handle tau, nb::handle status,
+        std::uintptr_t stream) {
+  std::array operands{Operand(a), Operand(q), Operand(r), Operand(tau), Operand(status)};
+  const bool raw = !tau.is_none();
+  if (raw) operands[2].transpose();
+  const char* const r_name = q.is_none() ? "out" : "out[1]";
+  const nb::gil_scoped_release unlocked;
+  shoal::ops::qr({operands[0].get(), operands[1].get(), operands[2].get(), operands[3].get(),
+                  operands[4].get(), raw, to_stream(stream)},
+                 {"out[0]", raw ? "out[0]" : r_name, "out[1]"});
+}
+
+void fit(nb::handle a, nb::handle b, nb::handle weights, nb::handle x, nb::handle residuals,
+         nb::handle rank, nb::handle values, nb::handle status, std::optional<double> rcond,
+         std::uintptr_t stream) {
+  const std::array operands{Operand(a),         Operand(b),    Operand(weights), Operand(x),
+                            Operand(residuals), Operand(rank), Operand(values),  Operand(status)};
+  const nb::gil_scoped_release unlocked;
+  shoal::ops::fit({operands[0].get(), operands[1].get(), operands[2].get(), operands[3].get(),
+                   operands[4].get(), operands[5].get(), operands[6].get(), operands[7].get(),
+                   rcond, to_stream(stream)},
+                  {"out[0]", "out[1]", "out[2]", "out[3]"});
+}
+
+void spectral(int code, const char* a_name, nb::handle a, const char* cutoffs_name,
+              nb::handle cutoffs, std::optional<double> rtol, std::optional<double> tol,
+              nb::handle result, nb::handle status, std::uintptr_t stream) {
+  const std::array operands{Operand(a), Operand(result), Operand(status), Operand(cutoffs)};
+  const nb::gil_scoped_release unlocked;
+  shoal::ops::spectral(
+      {static_cast<shoal::detail::SpectralFunction>(code), operands[0].get(), operands[1].get(),
+       operands[2].get(), rtol, tol, operands[3].get(), to_stream(stream)},
+      {a_name, cutoffs_name, "out"});
+}
+
+/// For outputs that an array library fills.
+void check_placement(const char* name, nb::handle input, nb::handle out, nb::handle status) {
+  using shoal::ops::Argument;
+  const std::array operands{Operand(input), Operand(out), Operand(status)};
+  const std::array arguments{Argument{name, operands[0].get(), 0, false},
+                             Argument{"out", operands[1].get(), 0, true},
+                             Argument{"status", operands[2].get(), 0, true}};
+  shoal::ops::check_placement(arguments, false);
+}
+
 /// Whether a status array is on the host, and has none of `bits` in any entry.
 bool is_clear_on_host(nb::handle status, int bits) {
   const Operand operand(status);
-  const std::array arguments{shoal::ops::Argument{"status", operand.get(), 0, true}};
-  const shoal_array& array = *operand.get();
-  if (array.device.kind != SHOAL_CPU) return false;
-  if (shoal::is_empty(array)) return true;
-
-  const shoal::ops::Slabs slabs(arguments, shoal::shape_of(array));
-  const shoal::Batch& batch = slabs.batch();
-  std::int32_t found = 0;
-  for (shoal::Offset slab = 0; slab < slabs.count(); ++slab) {
-    const shoal::Operand codes = slabs.operand(arguments[0], slab);
-    for (shoal::Offset first = 0; first < batch.count; first += batch.extents[0]) {
-      const auto* line =
-          static_cast<std::int32_t*>(codes.data) + matrix_offset(batch, codes, first);
-      for (shoal::Offset i = 0; i < batch.extents[0]; ++i)
-        found |= line[i * codes.batch_strides[0]];
-    }
-  }
-  return (found & bits) == 0;
+  return operand.get()->device.kind == SHOAL_CPU && !shoal::ops::has_bits(*operand.get(), bits);
 }
 
 /// Waits for a stream of the array's device.
@@ -180,10 +213,19 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   module.attr("version") = shoal_version();
-  module.def("svd", svd, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none(),
-             nb::arg(), nb::arg(), nb::arg());
-  module.def("square", square, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(),
-             nb::arg().none(), nb::arg(), nb::arg());
+  const auto given = nb::arg();
+  const auto or_none = nb::arg().none();
+  module.def("svd", svd, given, or_none, given, or_none, or_none, given, given, given);
+  module.def("square", square, given, given, or_none, given, or_none, or_none, given, given);
+  module.def("qr", qr, given, or_none, given, or_none, or_none, given);
+  module.def("fit", fit, given, given, or_none, given, given, given, or_none, or_none, or_none,
+             given);
+  module.def("spectral", spectral, given, given, given, given, or_none, or_none, or_none, given,
+             or_none, given);
+  module.def("rounding_cutoff", [](int dtype, int shorter_side) {
+    return shoal::ops::rounding_cutoff(static_cast<shoal_dtype>(dtype), shorter_side);
+  });
+  module.def("check_placement", check_placement, given, given, or_none, or_none);
   module.def("is_clear_on_host", is_clear_on_host);
   module.def("wait_for", wait_for);
   module.def("check_device", [](int device) { shoal::check_device(to_device(device)); });

@@ -6,8 +6,12 @@ return the same kind of array.
 
 from numpy.linalg import LinAlgError
 
+from ._cond import cond
 from ._core import get_num_threads, set_num_threads
 from ._core import version as __version__
+from ._lstsq import LstsqResult, lstsq
+from ._qr import QRResult, qr
+from ._spectral import matrix_rank, pinv
 from ._square import (
     SlogdetResult,
     cho_solve,
@@ -25,17 +29,24 @@ from ._svd import SVDResult, svd, svdvals
 
 __all__ = [
     "LinAlgError",
+    "LstsqResult",
+    "QRResult",
     "SVDResult",
     "SlogdetResult",
     "Status",
     "__version__",
     "cho_solve",
     "cholesky",
+    "cond",
     "det",
     "get_num_threads",
     "inv",
+    "lstsq",
     "lu_factor",
     "lu_solve",
+    "matrix_rank",
+    "pinv",
+    "qr",
     "set_num_threads",
     "slogdet",
     "solve",

@@ -3,11 +3,21 @@
 import functools
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from numpy.linalg import LinAlgError
 
-from ._library import TYPE_NAMES, Array, Library, Operand, Shape
+from ._library import (
+    INT32,
+    REAL_TYPE,
+    TYPE_NAMES,
+    Array,
+    Library,
+    Operand,
+    Shape,
+    with_nvidia_wheels,
+)
 from ._numpy import NumPy
 
 # The module and class of the arrays, and ours that handles them.
@@ -52,7 +62,7 @@ def leading(library: Library, name: str, other: Library) -> Library:
 
 def broadcast(batch: Shape, name: str, shape: Shape, core_rank: int) -> Shape:
     """The batch of a call, once input `name` joins it."""
-    own = tuple(shape[:-core_rank])
+    own = tuple(shape[: len(shape) - core_rank])
     if own == batch or not own:
         return batch
     if not batch:
@@ -64,6 +74,25 @@ def broadcast(batch: Shape, name: str, shape: Shape, core_rank: int) -> Shape:
             f"{name} has shape {tuple(shape)}, expected a batch that broadcasts with {batch}"
         )
     return tuple(y if x == 1 else x for x, y in pairs)
+
+
+def read_matrices(name: str, array: Array) -> tuple[Library, Array, int, Shape]:
+    """The library of an input of two or more dimensions, and the input, its type and its shape."""
+    library = library_of(array)
+    array, code = library.read(name, array)
+    shape = tuple(array.shape)
+    if len(shape) < 2:
+        raise not_matrices(name, shape)
+    return library, array, code, shape
+
+
+def read_reals(name: str, array: Array, real: int) -> tuple[Library, Array, int]:
+    """The library of an input that is not complex, and the input and its type."""
+    library = library_of(array)
+    array, code = library.read(name, array, real)
+    if code != REAL_TYPE[code]:
+        raise TypeError(f"{name} has type {array.dtype}, expected a real type")
+    return library, array, code
 
 
 def not_matrices(name: str, shape: Shape) -> LinAlgError:
@@ -91,6 +120,46 @@ def describe_output(name: str, array: Array, shape: Shape, code: int) -> Operand
     if tuple(array.shape) != shape:
         raise ValueError(f"{name} has shape {tuple(array.shape)}, expected {shape}")
     return library.describe(array, code)
+
+
+def make_outputs(
+    library: Library, like: Array, out: object, fields: Sequence[str], *kinds: tuple[Shape, int]
+) -> list[tuple[Array, Operand]]:
+    """Allocate outputs of these shapes and types, or check those in the tuple `out`."""
+    if out is None:
+        return [library.new_output(like, shape, code) for shape, code in kinds]
+    arrays = unpack("out", out, *fields)
+    return [(arrays[i], describe_output(f"out[{i}]", arrays[i], *x)) for i, x in enumerate(kinds)]
+
+
+def describe_status(status: Array | None, batch: Shape) -> Operand | None:
+    return None if status is None else describe_output("status", status, batch, INT32)
+
+
+def launch(library: Library, like: Array, function: Callable[..., None], *arguments: Any) -> None:
+    """Call a function of the extension, on the stream that goes with `like`."""
+    stream = 0 if library is NUMPY else library.stream(like)
+    try:
+        function(*arguments, stream)
+    except RuntimeError as error:
+        with_nvidia_wheels(error, function, *arguments, stream)
+    if library is not NUMPY:
+        library.finish(like)
+
+
+def beside(target: Array, values: Array) -> Array:
+    """The values in the library of `target`, which is on their device."""
+    library, own = library_of(target), library_of(values)
+    if library is own:
+        return values
+    return library.xp.from_dlpack(own.xp.asarray(values))  # NumPy's scalars have no DLPack
+
+
+def fill(target: Array, values: Array) -> Array:
+    """Put the values in a checked output. Use the result in its place."""
+    library = library_of(target)
+    with library.computing(target):
+        return library.assign(target, beside(target, values))
 
 
 def mark_written(*arrays: Array) -> None:

@@ -26,6 +26,45 @@ def square(
     stream: int,
     /,
 ) -> None: ...
+def qr(
+    a: _Operand,
+    q: _Operand | None,
+    r: _Operand,
+    tau: _Operand | None,
+    status: _Operand | None,
+    stream: int,
+    /,
+) -> None: ...
+def fit(
+    a: _Operand,
+    b: _Operand,
+    weights: _Operand | None,
+    x: _Operand,
+    residuals: _Operand,
+    rank: _Operand,
+    values: _Operand | None,
+    status: _Operand | None,
+    rcond: float | None,
+    stream: int,
+    /,
+) -> None: ...
+def spectral(
+    function: int,
+    a_name: str,
+    a: _Operand,
+    cutoffs_name: str,
+    cutoffs: _Operand | None,
+    rtol: float | None,
+    tol: float | None,
+    result: _Operand,
+    status: _Operand | None,
+    stream: int,
+    /,
+) -> None: ...
+def rounding_cutoff(code: int, shorter_side: int, /) -> float: ...
+def check_placement(
+    name: str, input: _Operand, out: _Operand | None, status: _Operand | None, /
+) -> None: ...
 def is_clear_on_host(status: _Operand, bits: int, /) -> bool: ...
 def wait_for(array: _Operand, stream: int, /) -> None: ...
 def check_device(device: int, /) -> None: ...

@@ -1,6 +1,10 @@
+from contextlib import AbstractContextManager
+from typing import Any
+
 import cupy
 
 from ._library import (
+    FLOAT64,
     INT32,
     TYPE_NAMES,
     Array,
@@ -27,10 +31,10 @@ def _addressable(array: Array) -> Array:
 
 class CuPy(Library):
     def __init__(self) -> None:
-        super().__init__([cupy.dtype(name) for name in TYPE_NAMES])
+        super().__init__(cupy, [cupy.dtype(name) for name in TYPE_NAMES])
 
-    def read(self, name: str, array: Array) -> tuple[Array, int]:
-        code = computed_type(name, array.dtype)
+    def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
+        code = computed_type(name, array.dtype, integers)
         with array.device:
             array = _addressable(array)
             if array.dtype != self.dtypes[code]:
@@ -42,17 +46,13 @@ class CuPy(Library):
             array = _addressable(array)
             return array if array.dtype == self.dtypes[INT32] else as_indices(name, array)
 
-    def convert(self, array: Array, code: int) -> Array:
-        with array.device:
-            return super().convert(array, code)
+    def computing(self, like: Array) -> AbstractContextManager[Any]:
+        device: AbstractContextManager[Any] = like.device
+        return device
 
     def to_numpy(self, array: Array) -> Array:
         with array.device:
             return array.get()
-
-    def has_bits(self, array: Array, bits: int) -> bool:
-        with array.device:
-            return super().has_bits(array, bits)
 
     def check_writable(self, name: str, array: Array) -> None:
         if not _is_addressable(array):

@@ -1,9 +1,13 @@
+from contextlib import AbstractContextManager
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from . import _core
 from ._library import (
+    FLOAT64,
     INT32,
     TYPE_NAMES,
     Array,
@@ -34,11 +38,11 @@ class Jax(Library):
     """JAX does not share its stream, so a call waits for its input and for its own work."""
 
     def __init__(self) -> None:
-        super().__init__([jnp.dtype(name) for name in TYPE_NAMES])
+        super().__init__(jnp, [jnp.dtype(name) for name in TYPE_NAMES])
 
-    def read(self, name: str, array: Array) -> tuple[Array, int]:
+    def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         _check_plain(name, array)
-        code = self.nearest_type(computed_type(name, array.dtype))
+        code = self.nearest_type(computed_type(name, array.dtype, integers))
         return self.convert(array, code), code
 
     def read_indices(self, name: str, array: Array) -> Array:
@@ -48,9 +52,12 @@ class Jax(Library):
         with jax.ensure_compile_time_eval():
             return as_indices(name, array, jax.dtypes.canonicalize_dtype(jnp.int64))
 
-    def convert(self, array: Array, code: int) -> Array:
-        with jax.ensure_compile_time_eval():
-            return super().convert(array, code)
+    def computing(self, like: Array) -> AbstractContextManager[Any]:
+        at_once: AbstractContextManager[Any] = jax.ensure_compile_time_eval()
+        return at_once
+
+    def assign(self, target: Array, values: Array) -> Array:
+        return values.astype(target.dtype)
 
     def nearest_type(self, code: int) -> int:
         # Unless 64-bit types are enabled, JAX has no float64.
@@ -58,10 +65,6 @@ class Jax(Library):
 
     def to_numpy(self, array: Array) -> Array:
         return np.asarray(array)
-
-    def has_bits(self, array: Array, bits: int) -> bool:
-        with jax.ensure_compile_time_eval():
-            return super().has_bits(array, bits)
 
     def check_writable(self, name: str, array: Array) -> None:
         raise TypeError(f"{name} is a JAX array, which is immutable, expected a writable array")

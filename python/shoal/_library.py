@@ -4,6 +4,7 @@ import functools
 import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from . import _core
@@ -16,26 +17,42 @@ Shape = tuple[int, ...]
 TYPE_NAMES = ("float32", "float64", "complex64", "complex128", "int32")
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128, INT32 = range(5)
 REAL_TYPE = (FLOAT32, FLOAT64, FLOAT32, FLOAT64)
+EPSILON = (2.0**-23, 2.0**-52) * 2
+SMALLEST_NORMAL = (2.0**-126, 2.0**-1022) * 2
 INT32_MAX = 2**31 - 1
 
 
 class Library(ABC):
     """Reads, describes and allocates one library's arrays."""
 
-    def __init__(self, dtypes: list[Any]) -> None:
+    def __init__(self, xp: Any, dtypes: list[Any]) -> None:
+        self.xp = xp  # its module with NumPy's functions, to call inside `computing`
         self.dtypes = dtypes  # the library's own, in the order of TYPE_NAMES
         self.codes = {dtype: code for code, dtype in enumerate(dtypes)}
 
     @abstractmethod
-    def read(self, name: str, array: Array) -> tuple[Array, int]:
-        """The array and its type, converted only if a kernel could not read it in place."""
+    def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
+        """The array and its type, converted only if a kernel could not read it in place.
+
+        Integers and booleans get the type `integers`.
+        """
 
     @abstractmethod
     def read_indices(self, name: str, array: Array) -> Array:
         """Integers as int32. One that does not fit stays outside the range of any index."""
 
+    def computing(self, like: Array) -> AbstractContextManager[Any]:
+        """In this, the library's own functions run at once, beside `like`, and do not warn."""
+        return nullcontext()
+
     def convert(self, array: Array, code: int) -> Array:
-        return array.astype(self.dtypes[code])
+        with self.computing(array):
+            return array.astype(self.dtypes[code])
+
+    def assign(self, target: Array, values: Array) -> Array:
+        """Fill the target and return it, or return its like if the library cannot."""
+        target[...] = values
+        return target
 
     def nearest_type(self, code: int) -> int:
         """The type that stands for this one in the library's arrays."""
@@ -48,7 +65,8 @@ class Library(ABC):
     def has_bits(self, array: Array, bits: int) -> bool:
         """Whether any of the integers has one of the bits, found without copying to the host."""
         # The first test needs no temporary array, and usually decides.
-        return bool(array.any() and (array & bits).any())
+        with self.computing(array):
+            return bool(array.any() and (array & bits).any())
 
     @abstractmethod
     def check_writable(self, name: str, array: Array) -> None:
@@ -76,10 +94,10 @@ class Library(ABC):
         """Called once work that writes to the caller's array is queued."""
 
 
-def computed_type(name: str, dtype: Any) -> int:
+def computed_type(name: str, dtype: Any, integers: int) -> int:
     """The type in which to compute with entries of a NumPy dtype."""
     if dtype.kind in "biu":
-        return FLOAT64
+        return integers
     if dtype.name in ("float16", "bfloat16"):
         return FLOAT32
     if dtype.name not in TYPE_NAMES:

@@ -1,6 +1,19 @@
+from contextlib import AbstractContextManager
+from typing import Any
+
 import numpy as np
 
-from ._library import INT32, TYPE_NAMES, Array, Library, Operand, Shape, as_indices, computed_type
+from ._library import (
+    FLOAT64,
+    INT32,
+    TYPE_NAMES,
+    Array,
+    Library,
+    Operand,
+    Shape,
+    as_indices,
+    computed_type,
+)
 
 
 def _is_addressable(array: Array) -> bool:
@@ -21,14 +34,14 @@ class NumPy(Library):
     """Also takes lists, and whatever else `numpy.asarray` does."""
 
     def __init__(self) -> None:
-        super().__init__([np.dtype(name) for name in TYPE_NAMES])
+        super().__init__(np, [np.dtype(name) for name in TYPE_NAMES])
 
-    def read(self, name: str, array: Array) -> tuple[Array, int]:
+    def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         if type(array) is not np.ndarray:
             array = _plain(name, array)
         code = self.codes.get(array.dtype, INT32)
         if code == INT32 or not (array.flags.carray or _is_addressable(array)):
-            code = computed_type(name, array.dtype)
+            code = computed_type(name, array.dtype, integers)
             array = array.astype(self.dtypes[code])
         return array, code
 
@@ -38,6 +51,14 @@ class NumPy(Library):
         if array.dtype == self.dtypes[INT32] and _is_addressable(array):
             return array
         return as_indices(name, array)
+
+    def computing(self, like: Array) -> AbstractContextManager[Any]:
+        return np.errstate(all="ignore")
+
+    def convert(self, array: Array, code: int) -> Array:
+        if code & FLOAT64:  # nothing overflows, and errstate takes longer than a small conversion
+            return array.astype(self.dtypes[code])
+        return super().convert(array, code)
 
     def to_numpy(self, array: Array) -> Array:
         return array

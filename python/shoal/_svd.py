@@ -7,8 +7,8 @@ import sys
 from typing import NamedTuple
 
 from . import _core
-from ._arrays import describe_output, library_of, mark_written, not_matrices, unpack
-from ._library import INT32, INT32_MAX, REAL_TYPE, Array
+from ._arrays import describe_output, describe_status, mark_written, read_matrices, unpack
+from ._library import INT32_MAX, REAL_TYPE, Array
 
 _ABSENT = (None, None)
 
@@ -51,11 +51,7 @@ def svd(
     >>> svd([[0, 2], [3, 0]]).S
     array([3., 2.])
     """
-    library = library_of(a)
-    a, code = library.read("a", a)
-    shape = tuple(a.shape)
-    if len(shape) < 2:
-        raise not_matrices("a", shape)
+    library, a, code, shape = read_matrices("a", a)
     batch, m, n = shape[:-2], shape[-2], shape[-1]
     k = min(m, n)
     real, s_shape = REAL_TYPE[code], (*batch, k)
@@ -81,7 +77,7 @@ def svd(
         u_operand,
         s_operand,
         vh_operand,
-        None if status is None else describe_output("status", status, batch, INT32),
+        describe_status(status, batch),
         0 if max_sweeps is None else _checked_sweeps(max_sweeps),
         0.0 if tol is None else _checked_tolerance(tol),
         library.stream(a),

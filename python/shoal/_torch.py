@@ -29,15 +29,15 @@ def _check_plain(name: str, tensor: Array) -> None:
 
 class PyTorch(Library):
     def __init__(self) -> None:
-        super().__init__([getattr(torch, name) for name in TYPE_NAMES])
+        super().__init__(torch, [getattr(torch, name) for name in TYPE_NAMES])
 
-    def read(self, name: str, array: Array) -> tuple[Array, int]:
+    def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         _check_plain(name, array)
         if array.is_conj() or array.is_neg():  # these are flags, not yet in the memory
             array = array.resolve_conj().resolve_neg()
         code = self.codes.get(array.dtype, INT32)
         if code == INT32:
-            narrow = FLOAT32 if array.is_floating_point() else FLOAT64
+            narrow = FLOAT32 if array.is_floating_point() else integers
             code = COMPLEX64 if array.is_complex() else narrow
             array = self.convert(array, code)
         return array, code
