@@ -3,11 +3,14 @@ find_package(CUDAToolkit QUIET)
 set(SHOAL_PEER_FLAGS -O3 -march=native CACHE STRING "Compiler flags for Eigen")
 
 add_executable(shoal_bench main.cpp clock.cpp square.cpp square_eigen.cpp svd.cpp svd_eigen.cpp)
+target_sources(shoal_bench PRIVATE rectangular.cpp rectangular_eigen.cpp)
 target_link_libraries(shoal_bench PRIVATE shoal::shoal shoal_support shoal_lapack Eigen3::Eigen)
-set_source_files_properties(square_eigen.cpp svd_eigen.cpp PROPERTIES
+set_source_files_properties(rectangular_eigen.cpp square_eigen.cpp svd_eigen.cpp PROPERTIES
   COMPILE_OPTIONS "${SHOAL_PEER_FLAGS};-ffp-contract=fast;-w")
+# These only call libraries and measure errors, and compile in half the time so.
+set_source_files_properties(rectangular.cpp rectangular_cuda.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(TARGET CUDA::cusolver)
-  target_sources(shoal_bench PRIVATE square_cuda.cpp svd_cusolver.cpp)
+  target_sources(shoal_bench PRIVATE rectangular_cuda.cpp square_cuda.cpp svd_cusolver.cpp)
   target_compile_definitions(shoal_bench PRIVATE SHOAL_BENCH_CUDA)
   target_link_libraries(shoal_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
 endif()

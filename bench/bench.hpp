@@ -7,6 +7,9 @@
 
 namespace shoal::bench {
 
+/// The most entries in a batch for a peer on a GPU.
+inline constexpr std::int64_t gpu_peer_entries = 1 << 25;
+
 struct Timing {
   std::string name;
   double seconds;  // for one matrix
@@ -31,6 +34,11 @@ struct Operation {
 Operation svd_operation();
 /// For a function in <shoal/square.hpp>.
 Operation square_operation(const std::string& name);
+/// For a function in <shoal/rectangular.hpp>.
+Operation rectangular_operation(const std::string& name);
+
+/// Times each library's SVD on at most `count` matrices.
+std::vector<Timing> svd_peers(const Case& what, Device device, std::int64_t count);
 
 /// Each shape in float32, and then in float64.
 inline std::vector<std::string> real_cases(std::initializer_list<const char*> shapes) {

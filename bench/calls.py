@@ -8,9 +8,11 @@ import numpy as np
 import shoal
 
 SQUARES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (48, 48)]
+TALL = [(8, 3), (100, 8, 3), (100_000, 8, 3), (2000, 64, 7), (100_000, 8)]
 SHAPES = {
     "svd": [*SQUARES[:4], (500, 40, 10), SQUARES[4]],
     **dict.fromkeys(["det", "solve", "inv", "cholesky"], SQUARES),
+    **dict.fromkeys(["lstsq", "qr", "pinv"], TALL),
 }
 CHECKED = ["solve", "inv", "cholesky"]
 
@@ -35,7 +37,12 @@ def inputs(name, shape):
     a = rng.normal(size=shape)
     if name in CHECKED:  # so that no matrix fails
         a = a @ a.swapaxes(-1, -2) + np.eye(shape[-1])
-    return (a, rng.normal(size=(*shape[:-1], 1))) if name == "solve" else (a,)
+    return (a, rng.normal(size=(*shape[:-1], 1))) if name in ("solve", "lstsq") else (a,)
+
+
+def numpy_lstsq(a, b):
+    """NumPy's takes no batch."""
+    return [np.linalg.lstsq(a[i], b[i], rcond=None) for i in np.ndindex(a.shape[:-2])]
 
 
 def row(name, shape, put, peer, wait):
@@ -43,7 +50,9 @@ def row(name, shape, put, peer, wait):
     options = {"full_matrices": False} if name == "svd" else {}
 
     def time(module, **more):
-        call = functools.partial(getattr(module, name), *arrays, **options, **more)
+        loops = module is np.linalg and name == "lstsq" and len(shape) > 2
+        function = numpy_lstsq if loops else getattr(module, name)
+        call = functools.partial(function, *arrays, **options, **more)
         return f"{microseconds(call, wait):.1f}"
 
     unchecked = time(shoal, check=False) if name in CHECKED else ""

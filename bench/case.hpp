@@ -43,6 +43,7 @@ struct Case {
   explicit Case(std::string description) : text(std::move(description)) {
     static const std::regex form(
         R"((f32|f64|c64|c128):(\d+)x(\d+)(,(hwc|columns|graded|scaled|batch=[1-9]\d*|)"
+        R"(deficient|weights|rcond|raw|triangle|)"
         R"(values|full|jacobi|definite|shared|sides=[1-9]\d*))*)");
     static const std::map<std::string, shoal_dtype> types{{"f32", SHOAL_FLOAT32},
                                                           {"f64", SHOAL_FLOAT64},
@@ -54,7 +55,9 @@ struct Case {
           "'" + text +
           "' is not f32|f64|c64|c128:MxN followed by any of "
           ",hwc ,columns ,graded ,scaled ,batch=N; for svd ,values ,full "
-          ",jacobi; for determinants ,definite; for solves ,shared ,sides=K");
+          ",jacobi ,deficient; for determinants ,definite; for solves ,shared ,sides=K; "
+          "for lstsq those two and ,weights ,values ,rcond ,deficient; for qr ,full ,raw "
+          ",triangle");
     }
     dtype = types.at(parts[1]);
     rows = std::stoi(parts[2]);
@@ -90,6 +93,8 @@ struct Case {
                                  .in_layout(layout())
                            : support::normal_matrices<T>(count, rows, columns, layout());
     if (has("scaled")) scale_rows(a);
+    for (std::int64_t item = 0; item < count && has("deficient"); ++item)
+      support::repeat_first(a, item);
     return a;
   }
 };

@@ -45,4 +45,12 @@ Native<T>* native(const Buffer<T>& buffer) {
   return native(buffer.data());
 }
 
+/// The address of each of `count` arrays, on the GPU.
+template <class T>
+Buffer<Native<T>*> addresses(T* first, int count, std::int64_t stride) {
+  std::vector<Native<T>*> all(count);
+  for (int item = 0; item < count; ++item) all[item] = native(first + item * stride);
+  return {gpu(), all};
+}
+
 }  // namespace shoal::bench

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "bench/bench.hpp"
+#include "support/rectangular_arrays.hpp"
 #include "support/square_arrays.hpp"
 
 namespace shoal::bench {
@@ -37,6 +38,10 @@ int run(std::vector<std::string> words) {
   std::string names = "svd";
   for (const std::string name : support::square_names) {
     operations.emplace(name, square_operation(name));
+    names += "|" + name;
+  }
+  for (const std::string name : support::rectangular_names) {
+    operations.emplace(name, rectangular_operation(name));
     names += "|" + name;
   }
   if (words.size() < 2 || !operations.contains(words[0]) ||

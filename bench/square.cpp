@@ -8,8 +8,6 @@
 namespace shoal::bench {
 namespace {
 
-constexpr std::int64_t gpu_peer_entries = 1 << 25;
-
 template <class T>
 std::function<void()> lapack_action(const Systems<T>& s) {
   namespace lapack = support::lapack;

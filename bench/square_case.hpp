@@ -35,6 +35,10 @@ struct SquareCase {
       throw std::invalid_argument("'" + what.text + "': only solves take shared and sides=K");
     if (task.positive_definite && !task.is_determinant())
       throw std::invalid_argument("'" + what.text + "': only determinants take definite");
+    for (const std::string option : {"deficient", "weights", "rcond", "raw", "triangle"}) {
+      if (what.has(option))
+        throw std::invalid_argument("'" + what.text + "': square functions take no " + option);
+    }
   }
 
   /// The items whose larger operand has about this many entries in all.

@@ -9,14 +9,6 @@ using support::SquareFunction;
 
 constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
-/// The address of each of `count` arrays, on the GPU.
-template <class T>
-Buffer<Native<T>*> addresses(T* first, int count, std::int64_t stride) {
-  std::vector<Native<T>*> all(count);
-  for (int item = 0; item < count; ++item) all[item] = native(first + item * stride);
-  return {gpu(), all};
-}
-
 template <class T>
 class Batched {
  public:

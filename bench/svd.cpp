@@ -61,6 +61,13 @@ Result measure(const Case& what, Device device, bool with_peers) {
 
 }  // namespace
 
+std::vector<Timing> svd_peers(const Case& what, Device device, std::int64_t count) {
+  count = std::min(count, what.count(gpu_batch_elements));
+  std::vector<Timing> timings;
+  support::with_type(what.dtype, [&]<class T>(T) { timings = peers<T>(what, device, count); });
+  return timings;
+}
+
 Operation svd_operation() {
   return {measure, real_cases({"2x2", "3x3", "4x4", "8x8", "16x16", "32x32", "64x16"}),
           real_cases({"2x2", "3x3", "4x4", "6x6", "8x8", "16x16", "32x32", "64x64", "32x16",

@@ -92,6 +92,15 @@ Matrices<T> graded_matrices(std::int64_t count, int m, int n, double condition) 
   return a;
 }
 
+/// Lowers the rank of a matrix: its last column, or its last row if it is wide, repeats the first.
+template <class T>
+void repeat_first(Matrices<T>& a, std::int64_t item) {
+  const bool wide = a.rows < a.columns;
+  a.each(item, [&](T& x, int i, int j) {
+    if (wide ? i == a.rows - 1 : j == a.columns - 1) x = wide ? a(item, 0, j) : a(item, i, 0);
+  });
+}
+
 /// A batch and its copy on a device.
 template <class T>
 struct Resident {

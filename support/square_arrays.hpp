@@ -55,9 +55,6 @@ struct SquareData {
   [[nodiscard]] std::int64_t count() const { return std::max(a.count, b.count); }
 };
 
-/// What outputs hold until they are written. It is not NaN, which a failure must write.
-inline constexpr int unwritten = -77;
-
 template <class T>
 struct SquareArrays {
   SquareTask task;

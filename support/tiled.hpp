@@ -6,6 +6,9 @@
 
 namespace shoal::support {
 
+/// What outputs hold until they are written. It is not NaN, which a failure must write.
+inline constexpr int unwritten = -77;
+
 /// A batch on a device that may be far longer than the host has time to make or to read: it is
 /// filled by repeating a short one, and fetched in parts.
 template <class T>
@@ -17,7 +20,8 @@ struct Tiled {
   Device device;
   Buffer<T> buffer;
 
-  Tiled(std::int64_t matrices, int m, int n, shoal_layout order, Device place)
+  Tiled(std::int64_t matrices, int m, int n, shoal_layout order = SHOAL_ROW_MAJOR,
+        Device place = host)
       : count(matrices),
         rows(m),
         columns(n),
