@@ -1,0 +1,247 @@
+#include "routes/shared_design.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <vector>
+
+#include "base/array.hpp"
+#include "base/integers.hpp"
+
+namespace shoal::routes {
+namespace {
+
+constexpr double least_budget = 1 << 20;
+constexpr double most_budget = 1 << 28;
+/// Vectors in one dimension need no divisions to be found, which is worth more lines of this many.
+constexpr Offset long_line = 2048;
+
+/// How many designs lie along a batch dimension.
+Offset designs_along(const FitProblem& problem, int d) {
+  const bool varies = problem.a.batch_strides[d] != 0 ||
+                      (problem.weighted && problem.weights.batch_strides[d] != 0);
+  return varies ? problem.batch.extents[d] : 1;
+}
+
+bool has_row_factors(const FitProblem& problem) { return problem.weighted || problem.is_wide(); }
+
+Offset round_up(Offset x, Offset unit) { return divide_up(x, unit) * unit; }
+
+/// A batch dimension, or that of the sides.
+struct Dimension {
+  enum Index { b, x, residuals, rank, status, designs, count };
+  Offset extent;
+  std::array<Offset, count> strides;
+
+  [[nodiscard]] bool continues(const Dimension& inner) const {
+    return std::ranges::equal(strides, inner.strides, [&](Offset outer_stride, Offset stride) {
+      return outer_stride == stride * inner.extent;
+    });
+  }
+};
+
+/// In the order of b's memory, with those merged that can be.
+std::vector<Dimension> merged(std::vector<Dimension> dimensions) {
+  std::ranges::stable_sort(dimensions, {}, [](const Dimension& dimension) {
+    const Offset stride = dimension.strides[Dimension::b];
+    return std::pair(stride == 0, std::abs(stride));
+  });
+  std::vector<Dimension> result;
+  for (const Dimension& dimension : dimensions) {
+    if (!result.empty() && dimension.continues(result.back())) {
+      result.back().extent *= dimension.extent;
+    } else {
+      result.push_back(dimension);
+    }
+  }
+  return result;
+}
+
+Batch batch_over(const std::vector<Dimension>& dimensions) {
+  Batch batch{1, std::max(static_cast<int>(dimensions.size()), 1), {1}};
+  for (std::size_t d = 0; d < dimensions.size(); ++d) {
+    batch.extents[d] = dimensions[d].extent;
+    batch.count *= dimensions[d].extent;
+  }
+  return batch;
+}
+
+Operand operand_over(const std::vector<Dimension>& dimensions, const Operand& source,
+                     Dimension::Index index) {
+  Operand operand{source.data, source.row_stride, 0, {}};
+  for (std::size_t d = 0; d < dimensions.size(); ++d)
+    operand.batch_strides[d] = dimensions[d].strides[index];
+  return operand;
+}
+
+}  // namespace
+
+Offset count_designs(const FitProblem& problem) {
+  Offset count = 1;
+  for (int d = 0; d < problem.batch.rank; ++d) count *= designs_along(problem, d);
+  return count;
+}
+
+bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vectors) {
+  if (problem.batch.count == 0 || problem.shorter() == 0) return false;
+  const Offset designs = count_designs(problem);
+  if (problem.batch.count / designs * problem.sides < least_vectors) return false;
+  // In sweeps over a matrix: QR takes one for each column, as does each side. An SVD takes several
+  // times as long as QR, and more unless the matrix is slender.
+  const double k = problem.shorter();
+  const double svd = k * (4 + 10 * k / problem.longer());
+  const auto rounds = [&](Offset count) { return std::max(count, side_by_side); };
+  return rounds(problem.batch.count) * (k + problem.sides) >= rounds(designs) * svd;
+}
+
+DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes,
+                           RunLengths runs) {
+  const Offset padded_rows = round_up(rows, runs.left);
+  const Offset padded_columns = round_up(columns, runs.right);
+  DesignLayout at{};
+  at.right = round_up(padded_rows * entry_bytes, 16);
+  at.pitch = at.right + round_up(padded_columns * entry_bytes, 16);
+  at.row_factors = at.pitch * std::min(rows, columns);
+  at.exponents = at.row_factors + round_up(padded_rows * real_bytes, 16);
+  at.verdict = at.exponents + round_up((padded_columns + 1) * real_bytes, 16);
+  at.bytes = at.verdict + round_up(sizeof(DesignVerdict), 16);
+  return at;
+}
+
+SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, RunLengths runs)
+    : problem_(problem),
+      entry_bytes_(item_bytes(dtype)),
+      real_bytes_(item_bytes(real_dtype(dtype))),
+      layout_(design_layout(problem.rows, problem.columns, entry_bytes_, real_bytes_, runs)) {
+  for (int d = 1; d < problem.batch.rank; ++d) {
+    if (designs_along(problem, d) > designs_along(problem, cut_)) cut_ = d;
+  }
+  const Offset designs = count_designs(problem);
+  const Offset along = designs_along(problem, cut_);
+  const double input = 1.0 * problem.batch.count * problem.sides * problem.rows * entry_bytes_;
+  const auto budget = static_cast<Offset>(std::clamp(input / 20, least_budget, most_budget));
+  const Offset fitting = std::max<Offset>(budget / layout_.bytes / (designs / along), 1);
+  chunk_extent_ =
+      fitting >= along ? problem.batch.extents[cut_] : divide_up(along, divide_up(along, fitting));
+}
+
+std::size_t SharedDesignRoute::workspace_bytes() const {
+  return count_designs(chunk(0)) * layout_.bytes;
+}
+
+void SharedDesignRoute::run(const SharedDesignRunner& runner, void* workspace) const {
+  for (Offset first = 0; first < problem_.batch.extents[cut_]; first += chunk_extent_) {
+    const FitProblem part = chunk(first);
+    Operand designs{workspace, 0, 0, {}};
+    Offset bytes = layout_.bytes;
+    for (int d = 0; d < part.batch.rank; ++d) {
+      designs.batch_strides[d] = designs_along(part, d) > 1 ? bytes : 0;
+      bytes *= designs_along(part, d);
+    }
+    runner.clear(workspace, bytes);
+    runner.factor(factoring(part, designs));
+    const SharedDesignProblem vectors = restated(part, designs, part.sides);
+    if (vectors.has_sides) runner.run(SharedDesignPass::begin, restated(part, designs, 1));
+    runner.run(SharedDesignPass::solve, vectors);
+    if (vectors.has_sides) runner.run(SharedDesignPass::spread, vectors);
+  }
+}
+
+FitProblem SharedDesignRoute::chunk(Offset first) const {
+  FitProblem part = problem_;
+  Offset& extent = part.batch.extents[cut_];
+  part.batch.count /= extent;
+  extent = std::min(chunk_extent_, extent - first);
+  part.batch.count *= extent;
+  const auto advance = [&](Operand& operand, Offset bytes) {
+    operand = advanced(operand, first * operand.batch_strides[cut_] * bytes);
+  };
+  for (Operand* operand : {&part.a, &part.b, &part.x}) advance(*operand, entry_bytes_);
+  for (Operand* operand : {&part.weights, &part.residuals}) advance(*operand, real_bytes_);
+  for (Operand* operand : {&part.rank, &part.status}) advance(*operand, sizeof(int));
+  return part;
+}
+
+SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Operand& designs) const {
+  std::vector<int> kept;
+  for (int d = 0; d < part.batch.rank; ++d) {
+    if (designs_along(part, d) > 1) kept.push_back(d);
+  }
+  const auto distinct = [&](const Operand& source, Offset unit = 1) {
+    Operand operand{source.data, source.row_stride, source.column_stride, {}};
+    for (std::size_t d = 0; d < kept.size(); ++d)
+      operand.batch_strides[d] = source.batch_strides[kept[d]] / unit;
+    return operand;
+  };
+  const auto place = [&](Offset start, Offset unit, Offset column_stride = 1) {
+    Operand operand = distinct(designs, unit);
+    operand.data = static_cast<char*>(designs.data) + start;
+    operand.row_stride = 1;
+    operand.column_stride = column_stride;
+    return operand;
+  };
+
+  SpectralProblem result{};
+  result.task = SpectralTask::factors;
+  result.rows = part.rows;
+  result.columns = part.columns;
+  result.weighted = part.weighted;
+  result.rcond = part.rcond;
+  result.result_shift = part.result_shift;
+  result.batch = {count_designs(part), std::max(static_cast<int>(kept.size()), 1), {1}};
+  for (std::size_t d = 0; d < kept.size(); ++d)
+    result.batch.extents[d] = part.batch.extents[kept[d]];
+  result.a = distinct(part.a);
+  result.weights = distinct(part.weights);
+  result.rank = place(layout_.verdict + offsetof(DesignVerdict, rank), sizeof(int));
+  result.status = place(layout_.verdict + offsetof(DesignVerdict, status), sizeof(int));
+  result.factors = {place(0, entry_bytes_, layout_.pitch / entry_bytes_),
+                    place(layout_.right, entry_bytes_, layout_.pitch / entry_bytes_),
+                    place(layout_.row_factors, real_bytes_), place(layout_.exponents, real_bytes_)};
+  return result;
+}
+
+SharedDesignProblem SharedDesignRoute::restated(const FitProblem& part, const Operand& designs,
+                                                int sides) const {
+  // In the order of Dimension::Index.
+  const std::array operands{&part.b, &part.x, &part.residuals, &part.rank, &part.status, &designs};
+  std::vector<Dimension> lines;
+  std::vector<Dimension> vectors;
+  if (sides > 1) {
+    const Offset residuals = part.residuals.data != nullptr ? part.residuals.column_stride : 0;
+    vectors.push_back({sides, {part.b.column_stride, part.x.column_stride, residuals}});
+  }
+  for (int d = 0; d < part.batch.rank; ++d) {
+    Dimension dimension{part.batch.extents[d], {}};
+    std::ranges::transform(operands, dimension.strides.begin(), [&](const Operand* operand) {
+      return operand->data != nullptr ? operand->batch_strides[d] : 0;
+    });
+    if (dimension.extent > 1) (designs_along(part, d) > 1 ? lines : vectors).push_back(dimension);
+  }
+  vectors = merged(vectors);
+  if (!vectors.empty() && vectors[0].extent >= long_line) {
+    lines.insert(lines.end(), vectors.begin() + 1, vectors.end());
+    vectors.resize(1);
+  }
+  lines = merged(lines);
+
+  const auto over_both = [&](Dimension::Index index) {
+    return VectorOperand{operand_over(vectors, *operands.at(index), index),
+                         operand_over(lines, {}, index)};
+  };
+  return {.rows = part.rows,
+          .columns = part.columns,
+          .has_row_factors = has_row_factors(part),
+          .has_sides = sides > 1,
+          .lines = batch_over(lines),
+          .vectors = batch_over(vectors),
+          .layout = layout_,
+          .designs = operand_over(lines, designs, Dimension::designs),
+          .b = over_both(Dimension::b),
+          .x = over_both(Dimension::x),
+          .residuals = over_both(Dimension::residuals),
+          .rank = over_both(Dimension::rank),
+          .status = over_both(Dimension::status)};
+}
+
+}  // namespace shoal::routes

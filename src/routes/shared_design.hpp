@@ -1,0 +1,61 @@
+// Least squares on any device, where each design serves many right-hand sides: the distinct designs
+// are factored into a workspace, and then the vectors stream past them.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "base/shared_design_problem.hpp"
+#include "base/spectral_problem.hpp"
+#include "shoal/shoal.h"
+
+namespace shoal::routes {
+
+/// The distinct pairs of a matrix and its weights. The batch is not empty.
+Offset count_designs(const FitProblem& problem);
+
+/// Whether the route beats factoring each item, on a device that takes `side_by_side` matrices in
+/// the time of one, and wastes effort on fewer than `least_vectors` for a design.
+bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vectors);
+
+/// A kernel reads whole runs of so many rows of `left`, and of `right`.
+struct RunLengths {
+  int left;
+  int right;
+};
+
+DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes, RunLengths runs);
+
+/// How a device does each step. Each call is ordered after the last.
+struct SharedDesignRunner {
+  std::function<void(void* data, std::size_t bytes)> clear;
+  std::function<void(const SpectralProblem&)> factor;
+  std::function<void(SharedDesignPass, const SharedDesignProblem&)> run;
+};
+
+/// Takes any problem in which no extent is zero.
+class SharedDesignRoute {
+ public:
+  SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, RunLengths runs);
+
+  /// At most the larger of 1 MiB and 5% of the input, up to 256 MiB. More only if that cannot hold
+  /// the designs at one index of the batch dimension that has the most.
+  [[nodiscard]] std::size_t workspace_bytes() const;
+
+  void run(const SharedDesignRunner& runner, void* workspace) const;
+
+ private:
+  [[nodiscard]] FitProblem chunk(Offset first) const;
+  [[nodiscard]] SpectralProblem factoring(const FitProblem& part, const Operand& designs) const;
+  [[nodiscard]] SharedDesignProblem restated(const FitProblem& part, const Operand& designs,
+                                             int sides) const;
+
+  FitProblem problem_;
+  int entry_bytes_;
+  int real_bytes_;
+  DesignLayout layout_;
+  int cut_ = 0;  // the batch dimension that is cut into chunks
+  Offset chunk_extent_;
+};
+
+}  // namespace shoal::routes
