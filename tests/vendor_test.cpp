@@ -7,12 +7,11 @@
 
 #include "cpu/driver.hpp"
 #include "cpu/vendor.hpp"
-#include "cuda/kernels/vendor_kernel.hpp"
 #include "cuda/nvrtc.hpp"
 #include "cuda/vendor.hpp"
 #include "tests/devices.hpp"
-#include "tests/emulator/emulator.hpp"
 #include "tests/square_checks.hpp"
+#include "tests/vendor_on_host.hpp"
 
 namespace shoal::test {
 namespace {
@@ -44,33 +43,19 @@ const std::vector<SquareTask> tasks{
 /// Small enough that a test's batch takes several chunks, panels and factorisations.
 constexpr vendor::Budget tight{.bytes = 1 << 30, .matrices = 7, .panel_bytes = 2500, .items = 50};
 
-void run_route(const SquareProblem& problem, shoal_dtype dtype, const vendor::Runner& passes,
-               bool with_library = true) {
-  const vendor::SquareRoute route(problem, dtype, tight);
-  const cpu::ScratchMemory workspace = cpu::allocate_scratch(route.workspace_bytes());
-  std::memset(workspace.get(), -1, route.workspace_bytes());  // NaN
-  std::optional<cpu::Lapack> lapack;
-  if (with_library) lapack.emplace(dtype, 1);
-  route.run(passes, lapack ? &*lapack : nullptr, workspace.get(), 0, route.matrices());
-}
-
-template <cuda::VendorPlan Plan>
-void emulate(const SquareWork& work) {
-  std::vector<char> shared(Plan.shared_bytes(), -1);
-  for (unsigned block = 0; block * Plan.tasks() < work.tasks.count; ++block) {
-    emulate_block(block, Plan.route.threads, [&] {
-      cuda::VendorBlock<Plan>(work, 0, {shared.data(), nullptr}).run();
-    });
-  }
+void run_route(const SquareProblem& problem, shoal_dtype dtype,
+               const vendor::Runner<SquareWork>& passes, bool with_library = true) {
+  run_on_host(vendor::SquareRoute(problem, dtype, tight), dtype, passes, with_library);
 }
 
 /// For complex64, in blocks of two warps.
-vendor::Runner emulated_passes() {
+vendor::Runner<SquareWork> emulated_passes() {
   const auto run = [](const SquareWork& work) {
-    if (work.pass == SquarePass::redo) return emulate<cuda::VendorPlan{{64, 1}, 4, 1, 1}>(work);
-    emulate<cuda::VendorPlan{{64, 1}, 4, 1, 0}>(work);
+    if (work.pass == SquarePass::redo)
+      return emulate_pass<cuda::VendorPlan{{64, 1}, 4, 1, 1}>(work);
+    emulate_pass<cuda::VendorPlan{{64, 1}, 4, 1, 0}>(work);
   };
-  return {cuda::warp_size, cpu::pass_runner(SHOAL_COMPLEX64, false).clear, run};
+  return {cuda::warp_size, cpu::pass_runner<SquareWork>(SHOAL_COMPLEX64, false).clear, run};
 }
 
 enum class Way { cpu, chunked, no_lapack, gpu_batched, gpu_blocked };
@@ -92,7 +77,7 @@ class Vendor : public testing::TestWithParam<std::tuple<Way, int>> {
       return cuda::square_by_vendor(problem, dtype, queue, cuda::Batching::always);
     if (way() == Way::gpu_blocked)
       return cuda::square_by_vendor(problem, dtype, queue, cuda::Batching::never, tight);
-    run_route(problem, dtype, cpu::pass_runner(dtype, true), way() == Way::chunked);
+    run_route(problem, dtype, cpu::pass_runner<SquareWork>(dtype, true), way() == Way::chunked);
   }
 
   /// Calls check(T{}, runner) at each size. Types and layouts take turns.
@@ -202,7 +187,8 @@ TEST(VendorKernels, Compile) {
   SKIP_WITHOUT(cuda::nvrtc_version());
   for (const shoal_dtype dtype : {SHOAL_FLOAT32, SHOAL_COMPLEX128}) {
     for (const bool redoes : {false, true}) {
-      const cuda::KernelId kernel{cuda::vendor_family, cuda::vendor_plan(dtype, redoes)};
+      const cuda::KernelId kernel{cuda::vendor_family<SquareWork>,
+                                  cuda::vendor_plan(dtype, redoes)};
       EXPECT_EQ(cuda::compile(cuda::kernel_source(kernel), 90).substr(1, 3), "ELF");
     }
   }
@@ -211,7 +197,7 @@ TEST(VendorKernels, Compile) {
 /// In single precision, which has the least range, and adds up the items that are to be redone.
 SquareRunner counting_runner(const SquareTask& task, int n, int& redone) {
   const auto back_end = [&redone](const SquareProblem& problem) {
-    vendor::Runner passes = cpu::pass_runner(SHOAL_FLOAT32, false);
+    vendor::Runner<SquareWork> passes = cpu::pass_runner<SquareWork>(SHOAL_FLOAT32, false);
     passes.run = [&redone, run = passes.run](const SquareWork& work) {
       for (Offset matrix = 0; work.pass == SquarePass::redo && matrix < work.tasks.count; ++matrix)
         redone += vendor::outcome_of(vendor::Slot<float>(work, matrix), 0) == vendor::doubtful;

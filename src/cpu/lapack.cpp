@@ -5,8 +5,11 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <limits>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
@@ -17,6 +20,7 @@
 namespace shoal::cpu {
 namespace {
 
+using vendor::Reflectors;
 using vendor::Stack;
 
 /// Fortran takes integers by address, so a long one serves a library of either width.
@@ -41,6 +45,17 @@ struct Routines {
   void (*trsm)(Letter, Letter, Letter, Letter, In, In, const void*, const void*, In, void*, In,
                Length, Length, Length, Length);
   void (*trsv)(Letter, Letter, Letter, In, const void*, In, void*, In, Length, Length, Length);
+  void (*gemm)(Letter, Letter, In, In, In, const void*, const void*, In, const void*, In,
+               const void*, void*, In, Length, Length);
+  void (*geqrf)(In, In, void*, In, void*, void*, In, Integer*);
+  void (*orgqr)(In, In, In, void*, In, const void*, void*, In, Integer*);
+  void (*ormqr)(Letter, Letter, In, In, In, void*, In, const void*, void*, In, void*, In, Integer*,
+                Length, Length);
+  // A type has one of these two.
+  void (*real_gesdd)(Letter, In, In, void*, In, void*, void*, In, void*, In, void*, In, void*,
+                     Integer*, Length);
+  void (*complex_gesdd)(Letter, In, In, void*, In, void*, void*, In, void*, In, void*, In, void*,
+                        void*, Integer*, Length);
 };
 
 struct Api {
@@ -61,8 +76,14 @@ std::optional<Api> bind(void* library, const Dialect& dialect) {
   for (std::size_t type = 0; type < api.of_type.size(); ++type) {
     const char letter = "sdcz"[type];
     Routines& own = api.of_type.at(type);
+    const bool complex = is_complex(static_cast<shoal_dtype>(type));
+    const char* const unitary = complex ? "un" : "or";
     if (!find(own.getrf, letter, "getrf_") || !find(own.potrf, letter, "potrf_") ||
-        !find(own.trsm, letter, "trsm_") || !find(own.trsv, letter, "trsv_"))
+        !find(own.trsm, letter, "trsm_") || !find(own.trsv, letter, "trsv_") ||
+        !find(own.gemm, letter, "gemm_") || !find(own.geqrf, letter, "geqrf_") ||
+        !find(own.orgqr, letter, unitary, "gqr_") || !find(own.ormqr, letter, unitary, "mqr_") ||
+        !(complex ? find(own.complex_gesdd, letter, "gesdd_")
+                  : find(own.real_gesdd, letter, "gesdd_")))
       return {};
   }
   const char* (*configuration)() = nullptr;
@@ -144,9 +165,58 @@ void for_each_matrix(int count, int threads, Call call) {
   omp_set_num_threads(before);
 }
 
+Integer scratch_entries(const Reflectors& q) {
+  return std::min<Integer>(q.scratch_entries, std::numeric_limits<int>::max());
+}
+
+/// Memory that is not cleared, or null if there is none.
+auto try_allocate(Integer count, int bytes) {
+  return std::unique_ptr<void, void (*)(void*)>(std::malloc(count * bytes), &std::free);
+}
+
 }  // namespace
 
 bool has_lapack() { return api().has_value(); }
+
+bool lapack_svd(shoal_dtype dtype, int m, int n, void* a, Offset pitch, void* s, void* u, void* vh,
+                bool vectors, int threads) {
+  if (!has_lapack()) return false;
+  const Integer rows = m;
+  const Integer columns = n;
+  const Integer a_pitch = pitch;
+  const Integer k = std::min(m, n);
+  // LAPACK's bound on the real workspace of complex types. Its own counts of workspace are no
+  // larger than twice that, and must not overflow.
+  const Integer reals = vectors ? k * std::max(5 * k + 5, 2 * (rows + columns) + 1) : 7 * k;
+  const bool narrow_integers = api()->pivot_step == 1;
+  if (narrow_integers && std::max(reals, rows + columns) > std::numeric_limits<int>::max() / 2)
+    return false;
+  const auto real_work = try_allocate(is_complex(dtype) ? reals : 1, item_bytes(real_dtype(dtype)));
+  const auto integer_work = try_allocate(8 * k, sizeof(Integer));
+  if (!real_work || !integer_work) return false;
+
+  const Routines& routines = api()->of_type.at(dtype);
+  const auto gesdd = [&](void* work, Integer entries) {
+    Integer info = 0;
+    const auto call = [&](auto* routine, auto... more_work) {
+      routine(vectors ? "S" : "N", &rows, &columns, a, &a_pitch, s, u, &rows, vh, &k, work,
+              &entries, more_work..., integer_work.get(), &info, 1);
+    };
+    for_each_matrix(1, threads, [&](int) {
+      is_complex(dtype) ? call(routines.complex_gesdd, real_work.get()) : call(routines.real_gesdd);
+    });
+    return info == 0;
+  };
+  std::array<float, 2> in_single{};
+  std::array<double, 2> in_double{};
+  const bool single = real_dtype(dtype) == SHOAL_FLOAT32;
+  if (!gesdd(single ? static_cast<void*>(&in_single) : &in_double, -1)) return false;
+  // A float may have rounded the count down.
+  const auto entries = static_cast<Integer>(single ? in_single[0] * (1 + 0x1p-22) : in_double[0]);
+  const auto work = try_allocate(entries, item_bytes(dtype));
+  const Lapack limit(dtype, threads);
+  return work && gesdd(work.get(), entries);
+}
 
 Lapack::Lapack(shoal_dtype dtype, int threads) : dtype_(dtype), threads_(threads) {
   if (api()->set_threads == nullptr) return;
@@ -206,6 +276,64 @@ void Lapack::trsm(vendor::Substitution how, int n, int columns, const Stack& a, 
       routines.trsm("L", triangle, transpose, diagonal, &size, &width, vendor::one(dtype_),
                     a.at(matrix), &a_pitch, b.at(matrix), &b_pitch, 1, 1, 1, 1);
     }
+  });
+}
+
+void Lapack::gemm(bool adjoint, int n, int columns, const Stack& a, const Stack& b, const Stack& c,
+                  int count) {
+  const Integer size = n;
+  const Integer width = columns;
+  const Integer a_pitch = a.pitch;
+  const Integer b_pitch = b.pitch;
+  const Integer c_pitch = c.pitch;
+  for_each_matrix(count, threads_, [&](int matrix) {
+    api()->of_type[dtype_].gemm(adjoint ? "C" : "N", "N", &size, &width, &size, vendor::one(dtype_),
+                                a.at(matrix), &a_pitch, b.at(matrix), &b_pitch, vendor::zero(),
+                                c.at(matrix), &c_pitch, 1, 1);
+  });
+}
+
+void Lapack::geqrf(const Reflectors& q, int count) {
+  const Integer m = q.m;
+  const Integer n = q.n;
+  const Integer pitch = q.a.pitch;
+  const Integer entries = scratch_entries(q);
+  for_each_matrix(count, threads_, [&](int matrix) {
+    Integer info = 0;
+    api()->of_type[dtype_].geqrf(&m, &n, q.a.at(matrix), &pitch, q.taus.at(matrix), q.scratch,
+                                 &entries, &info);
+  });
+}
+
+void Lapack::orgqr(const Reflectors& q, int columns, int count) {
+  const Integer m = q.m;
+  const Integer width = columns;
+  const Integer k = q.count();
+  const Integer pitch = q.a.pitch;
+  const Integer entries = scratch_entries(q);
+  for_each_matrix(count, threads_, [&](int matrix) {
+    Integer info = 0;
+    api()->of_type[dtype_].orgqr(&m, &width, &k, q.a.at(matrix), &pitch, q.taus.at(matrix),
+                                 q.scratch, &entries, &info);
+  });
+}
+
+void Lapack::ormqr(const Reflectors& q, bool adjoint, int columns, const Stack& b, int count) {
+  const Integer m = q.m;
+  const Integer width = columns;
+  const Integer k = q.count();
+  const Integer a_pitch = q.a.pitch;
+  const Integer b_pitch = b.pitch;
+  // The least workspace makes it apply reflectors singly, which for a few columns is quicker than
+  // forming blocks.
+  constexpr int fewest_for_blocks = 8;
+  const Integer entries = columns < fewest_for_blocks ? width : scratch_entries(q);
+  const Letter transpose = is_complex(dtype_) ? "C" : "T";
+  for_each_matrix(count, threads_, [&](int matrix) {
+    Integer info = 0;
+    api()->of_type[dtype_].ormqr("L", adjoint ? transpose : "N", &m, &width, &k, q.a.at(matrix),
+                                 &a_pitch, q.taus.at(matrix), b.at(matrix), &b_pitch, q.scratch,
+                                 &entries, &info, 1, 1);
   });
 }
 

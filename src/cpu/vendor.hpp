@@ -1,9 +1,9 @@
 // The CPU's route for large matrices, through OpenBLAS or another LAPACK.
 #pragma once
 
-#include "base/fit_problem.hpp"
-#include "base/qr_problem.hpp"
 #include "cpu/lapack.hpp"
+#include "vendor/fit_route.hpp"
+#include "vendor/qr_route.hpp"
 #include "vendor/square_route.hpp"
 
 namespace shoal::cpu {
@@ -26,6 +26,7 @@ void with_sides_as_items(const SquareProblem& problem, shoal_dtype dtype,
                          const vendor::SquareRun& run);
 
 /// Runs passes on the calling thread, or if `spread` on as many as are worth waking.
-vendor::Runner pass_runner(shoal_dtype dtype, bool spread);
+template <class Work>
+vendor::Runner<Work> pass_runner(shoal_dtype dtype, bool spread);
 
 }  // namespace shoal::cpu

@@ -11,6 +11,7 @@
 namespace shoal::cuda {
 namespace {
 
+using vendor::Reflectors;
 using vendor::Stack;
 
 /// From how many matrices on the batched routines are faster, for sizes up to `n`. Measured on an
@@ -48,6 +49,7 @@ constexpr int side_left = 0;
 constexpr int fill_lower = 0;
 constexpr int fill_upper = 1;
 constexpr int operation_none = 0;
+constexpr int operation_transpose = 1;
 constexpr int operation_adjoint = 2;
 constexpr int diagonal_stored = 0;
 constexpr int diagonal_unit = 1;
@@ -74,16 +76,35 @@ struct Routines {
     return Symbol{library, concatenate(prefix, letter, name).c_str(), solver_remedy};
   }
 
+  template <class Function>
+  Function* find_unitary(const char* name) const {
+    const char* const kind = letter == 'S' || letter == 'D' ? "or" : "un";
+    return find<Function>(libraries.solver, "cusolverDn", concatenate(kind, name).c_str());
+  }
+
   using GetrfBatched = Result(Handle, int, void* const*, int, int*, int*, int);
   using PotrfBatched = Result(Handle, int, int, void**, int, int*, int);
   using Trsm = Result(Handle, int, int, int, int, int, int, const void*, const void*, int, void*,
                       int);
   using TrsmBatched = Result(Handle, int, int, int, int, int, int, const void*, const void* const*,
                              int, void* const*, int, int);
+  using GemmBatched = Result(Handle, int, int, int, int, int, const void*, const void*, int, Offset,
+                             const void*, int, Offset, const void*, void*, int, Offset, int);
+  using OrgqrSize = Result(Handle, int, int, int, const void*, int, const void*, int*);
+  using Orgqr = Result(Handle, int, int, int, void*, int, const void*, void*, int, int*);
+  using OrmqrSize = Result(Handle, int, int, int, int, int, const void*, int, const void*,
+                           const void*, int, int*);
+  using Ormqr = Result(Handle, int, int, int, int, int, const void*, int, const void*, void*, int,
+                       void*, int, int*);
   GetrfBatched* getrf_batched = find<GetrfBatched>(libraries.blas, "cublas", "getrfBatched");
   PotrfBatched* potrf_batched = find<PotrfBatched>(libraries.solver, "cusolverDn", "potrfBatched");
   Trsm* trsm = find<Trsm>(libraries.blas, "cublas", "trsm_v2");
   TrsmBatched* trsm_batched = find<TrsmBatched>(libraries.blas, "cublas", "trsmBatched");
+  GemmBatched* gemm_batched = find<GemmBatched>(libraries.blas, "cublas", "gemmStridedBatched");
+  OrgqrSize* orgqr_size = find_unitary<OrgqrSize>("gqr_bufferSize");
+  Orgqr* orgqr = find_unitary<Orgqr>("gqr");
+  OrmqrSize* ormqr_size = find_unitary<OrmqrSize>("mqr_bufferSize");
+  Ormqr* ormqr = find_unitary<Ormqr>("mqr");
 };
 
 struct Api {
@@ -110,6 +131,10 @@ struct Api {
                         Size*) = in_solver("cusolverDnXpotrf_bufferSize");
   Result (*potrf)(Handle, Handle, int, Long, int, void*, Long, int, void*, Size, void*, Size,
                   int*) = in_solver("cusolverDnXpotrf");
+  Result (*geqrf_sizes)(Handle, Handle, Long, Long, int, const void*, Long, int, const void*, int,
+                        Size*, Size*) = in_solver("cusolverDnXgeqrf_bufferSize");
+  Result (*geqrf)(Handle, Handle, Long, Long, int, void*, Long, int, void*, int, void*, Size, void*,
+                  Size, int*) = in_solver("cusolverDnXgeqrf");
   std::array<Routines, 4> of_type{
       {{libraries, 'S'}, {libraries, 'D'}, {libraries, 'C'}, {libraries, 'Z'}}};
 };
@@ -131,6 +156,13 @@ void check_blas(Result result, const char* action) {
 
 void check_solver(Result result, const char* action) {
   check(result, solver_out_of_memory, "cuSOLVER", action);
+}
+
+/// Routines without a 64-bit form count their workspace in an int, which may overflow.
+Size checked_bytes(Result result, int entries, shoal_dtype dtype) {
+  if (result != 0 || entries < 0)
+    fail(SHOAL_ERROR_OUT_OF_MEMORY, "cuSOLVER could not size the workspace for so large a Q");
+  return Size{1} * entries * item_bytes(dtype);
 }
 
 /// Handles are slow to make, and destroying one waits for the GPU, so they are kept for good.
@@ -239,6 +271,64 @@ void Solver::trsm(vendor::Substitution how, int n, int columns, const Stack& a, 
   if (batches(batching_, n, count, columns == 1 ? &Threshold::trsm_one_column : &Threshold::trsm))
     return call(routines.trsm_batched, a.pointers, b.pointers, count);
   for (int matrix = 0; matrix < count; ++matrix) call(routines.trsm, a.at(matrix), b.at(matrix));
+}
+
+void Solver::gemm(bool adjoint, int n, int columns, const Stack& a, const Stack& b, const Stack& c,
+                  int count) {
+  const int bytes = item_bytes(dtype_);
+  check_blas(
+      api().of_type.at(dtype_).gemm_batched(
+          borrowed_.front().blas, adjoint ? operation_adjoint : operation_none, operation_none, n,
+          columns, n, vendor::one(dtype_), a.data, a.pitch, a.bytes / bytes, b.data, b.pitch,
+          b.bytes / bytes, vendor::zero(), c.data, c.pitch, c.bytes / bytes, count),
+      "multiply");
+}
+
+void Solver::geqrf(const Reflectors& q, int count) {
+  const SolverHandles& handles = borrowed_.front();
+  const int type = data_types.at(dtype_);
+  Size device_bytes = 0;
+  Size host_bytes = 0;
+  check_solver(api().geqrf_sizes(handles.solver, handles.parameters, q.m, q.n, type, q.a.data,
+                                 q.a.pitch, type, q.taus.data, type, &device_bytes, &host_bytes),
+               "size its workspace");
+  const Workspace on_device(queue_, device_bytes);
+  std::vector<char> on_host(host_bytes);
+  for (int matrix = 0; matrix < count; ++matrix) {
+    check_solver(api().geqrf(handles.solver, handles.parameters, q.m, q.n, type, q.a.at(matrix),
+                             q.a.pitch, type, q.taus.at(matrix), type, on_device.data(),
+                             device_bytes, on_host.data(), host_bytes, q.infos + matrix),
+                 "factor");
+  }
+}
+
+void Solver::orgqr(const Reflectors& q, int columns, int count) {
+  const Routines& routines = api().of_type.at(dtype_);
+  void* const solver = borrowed_.front().solver;
+  int entries = 0;
+  const Result sized = routines.orgqr_size(solver, q.m, columns, q.count(), q.a.data, q.a.pitch,
+                                           q.taus.data, &entries);
+  const Workspace work(queue_, checked_bytes(sized, entries, dtype_));
+  for (int matrix = 0; matrix < count; ++matrix) {
+    check_solver(routines.orgqr(solver, q.m, columns, q.count(), q.a.at(matrix), q.a.pitch,
+                                q.taus.at(matrix), work.data(), entries, q.infos + matrix),
+                 "form Q");
+  }
+}
+
+void Solver::ormqr(const Reflectors& q, bool adjoint, int columns, const Stack& b, int count) {
+  const Routines& routines = api().of_type.at(dtype_);
+  const int transpose = is_complex(dtype_) ? operation_adjoint : operation_transpose;
+  const auto call = [&](auto* routine, int matrix, auto... rest) {
+    return routine(borrowed_.front().solver, side_left, adjoint ? transpose : operation_none, q.m,
+                   columns, q.count(), q.a.at(matrix), q.a.pitch, q.taus.at(matrix), b.at(matrix),
+                   b.pitch, rest...);
+  };
+  int entries = 0;
+  const Result sized = call(routines.ormqr_size, 0, &entries);
+  const Workspace work(queue_, checked_bytes(sized, entries, dtype_));
+  for (int matrix = 0; matrix < count; ++matrix)
+    check_solver(call(routines.ormqr, matrix, work.data(), entries, q.infos + matrix), "apply Q");
 }
 
 }  // namespace shoal::cuda

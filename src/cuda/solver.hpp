@@ -35,6 +35,12 @@ class Solver final : public vendor::Library {
   void potrf(int n, const vendor::Stack& a, int count, int* infos) override;
   void trsm(vendor::Substitution how, int n, int columns, const vendor::Stack& a,
             const vendor::Stack& b, int count) override;
+  void gemm(bool adjoint, int n, int columns, const vendor::Stack& a, const vendor::Stack& b,
+            const vendor::Stack& c, int count) override;
+  void geqrf(const vendor::Reflectors& q, int count) override;
+  void orgqr(const vendor::Reflectors& q, int columns, int count) override;
+  void ormqr(const vendor::Reflectors& q, bool adjoint, int columns, const vendor::Stack& b,
+             int count) override;
 
  private:
   Queue queue_;

@@ -7,19 +7,42 @@ namespace {
 
 using vendor::SquareWork;
 
-void run_pass(const Queue& queue, const VendorPlan& plan, const SquareWork& work) {
-  run(queue, {vendor_family, plan}, {plan.route.threads, plan.tasks(), {plan.shared_bytes(), 0}},
-      &work, work.tasks.count);
+template <class Work>
+void run_pass(const Queue& queue, const VendorPlan& plan, const Work& work) {
+  run(queue, {vendor_family<Work>, plan},
+      {plan.route.threads, plan.tasks(), {plan.shared_bytes(), 0}}, &work, work.tasks.count);
 }
 
-vendor::Runner pass_runner(shoal_dtype dtype, const Queue& queue) {
+bool redoes(const SquareWork& work) { return work.pass == vendor::SquarePass::redo; }
+bool redoes(const vendor::Factoring& /*work*/) { return false; }
+
+template <class Work>
+vendor::Runner<Work> pass_runner(shoal_dtype dtype, const Queue& queue) {
   return {warp_size,
           [&queue](void* data, std::size_t bytes) {
             if (!queue.prepare_only) clear(queue, data, bytes);
           },
-          [&queue, dtype](const SquareWork& work) {
-            run_pass(queue, vendor_plan(dtype, work.pass == vendor::SquarePass::redo), work);
+          [&queue, dtype](const Work& work) {
+            run_pass(queue, vendor_plan(dtype, redoes(work)), work);
           }};
+}
+
+template <class Route>
+void run_route(const Route& route, shoal_dtype dtype, const Queue& queue, Solver* solver) {
+  using Work = typename Route::Work;
+  if (queue.prepare_only) return run_pass(queue, vendor_plan(dtype, false), Work{});
+  const Workspace workspace(queue, route.workspace_bytes());
+  route.run(pass_runner<Work>(dtype, queue), solver, workspace.data(), 0, route.matrices());
+}
+
+/// Passes sweep all `columns` once for each reflector, so they lose to cuSOLVER's blocks on very
+/// large matrices, however many. Measured on an H100 in both real types, up to 4096 rows.
+vendor::Reflect reflect_for(Batching batching, shoal_dtype dtype, int rows, Offset columns,
+                            Offset matrices) {
+  constexpr Offset most_bytes = 6 << 20;
+  const bool wins = matrices >= 3 + rows / 1024 && columns <= most_bytes / item_bytes(dtype) / rows;
+  const bool batches = batching == Batching::fastest ? wins : batching == Batching::always;
+  return batches ? vendor::Reflect::by_pass : vendor::Reflect::by_library;
 }
 
 }  // namespace
@@ -37,14 +60,33 @@ void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype, const Que
   }
   std::optional<Solver> solver;
   if (by_library) solver.emplace(queue, dtype, batching);
-  if (queue.prepare_only) {
-    for (const bool redoes : {false, true}) run_pass(queue, vendor_plan(dtype, redoes), {});
-    return;
-  }
-  const vendor::SquareRoute route(problem, dtype, budget);
-  const Workspace workspace(queue, route.workspace_bytes());
-  route.run(pass_runner(dtype, queue), solver ? &*solver : nullptr, workspace.data(), 0,
-            route.matrices());
+  if (queue.prepare_only) run_pass(queue, vendor_plan(dtype, true), SquareWork{});
+  run_route(vendor::SquareRoute(problem, dtype, budget), dtype, queue, solver ? &*solver : nullptr);
+}
+
+bool vendor_suits(int rows, int columns, Offset count, shoal_dtype /*dtype*/) {
+  const int shorter = std::min(rows, columns);
+  // A block for each matrix wins while there are enough of them, and they stay near its registers.
+  return shorter > 128 || (shorter > 64 && count < 16);
+}
+
+void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queue,
+                  Batching batching, const vendor::Budget& budget) {
+  Solver solver(queue, dtype, batching);
+  const int columns =
+      std::max(problem.columns, problem.mode == QrMode::complete ? problem.rows : 0);
+  const auto reflect = reflect_for(batching, dtype, problem.rows, columns, problem.batch.count);
+  run_route(vendor::QrRoute(problem, dtype, budget, reflect), dtype, queue, &solver);
+}
+
+void fit_by_vendor(const FitProblem& problem, shoal_dtype dtype, const Queue& queue,
+                   Batching batching, const vendor::Budget& budget) {
+  Solver solver(queue, dtype, batching);
+  const Offset matrices = vendor::distinct_matrices(problem);
+  const Offset sides = problem.batch.count / std::max<Offset>(matrices, 1) * problem.sides;
+  const auto reflect =
+      reflect_for(batching, dtype, problem.longer(), problem.shorter() + sides, matrices);
+  run_route(vendor::FitRoute(problem, dtype, budget, reflect), dtype, queue, &solver);
 }
 
 void with_sides_as_items(const SquareProblem& problem, shoal_dtype dtype, const Queue& queue,
@@ -52,7 +94,7 @@ void with_sides_as_items(const SquareProblem& problem, shoal_dtype dtype, const 
   const Workspace codes(queue, queue.prepare_only ? 0 : problem.batch.count * sizeof(int));
   // What is prepared must be the kernel for a call with a status, though none is written.
   alignas(16) int unused = 0;
-  vendor::with_sides_as_items(problem, pass_runner(dtype, queue),
+  vendor::with_sides_as_items(problem, pass_runner<SquareWork>(dtype, queue),
                               queue.prepare_only ? &unused : codes.data(), run);
 }
 

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "base/array.hpp"
-#include "base/fit_problem.hpp"
-#include "base/qr_problem.hpp"
 #include "cuda/jit.hpp"
 #include "cuda/kernels/vendor_plan.hpp"
 #include "cuda/solver.hpp"
+#include "vendor/fit_route.hpp"
+#include "vendor/qr_route.hpp"
 #include "vendor/square_route.hpp"
 
 namespace shoal::cuda {
 
+/// The kernels that run the passes of a route.
+template <class Work>
 inline constexpr KernelFamily vendor_family{"shoal_vendor", "cuda/kernels/vendor_kernel.hpp",
-                                            "VendorPlan", "vendor::SquareWork", "VendorBlock"};
+                                            "VendorPlan", Work::name, "vendor_block"};
 
 constexpr VendorPlan vendor_plan(shoal_dtype dtype, bool redoes) {
   return {redoes ? VendorPlan::Route{1024, 1} : VendorPlan::Route{128, 8},

@@ -4,16 +4,18 @@
 #include "cuda/kernels/staging.hpp"
 #include "cuda/kernels/teams.hpp"
 #include "cuda/kernels/vendor_plan.hpp"
+#include "vendor/passes/fit_passes.hpp"
+#include "vendor/passes/qr_passes.hpp"
 #include "vendor/passes/square_passes.hpp"
 
 namespace shoal::cuda {
 
-template <VendorPlan Plan>
-class VendorBlock {
+template <VendorPlan Plan, class Work>
+class PassBlock {
   using Value = ValueOfKind<Plan.real_bytes, Plan.is_complex>;
 
  public:
-  SHOAL_FN VendorBlock(const vendor::SquareWork& work, Offset first, BlockMemory memory)
+  SHOAL_FN PassBlock(const Work& work, Offset first, BlockMemory memory)
       : work_(work), first_(first), memory_(memory) {}
 
   SHOAL_FN void run() const {
@@ -29,9 +31,14 @@ class VendorBlock {
   }
 
  private:
-  const vendor::SquareWork& work_;
+  const Work& work_;
   Offset first_;
   BlockMemory memory_;
 };
+
+template <VendorPlan Plan, class Work>
+SHOAL_FN PassBlock<Plan, Work> vendor_block(const Work& work, Offset first, BlockMemory memory) {
+  return {work, first, memory};
+}
 
 }  // namespace shoal::cuda
