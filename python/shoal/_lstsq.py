@@ -142,5 +142,6 @@ def _checked_rcond(rcond: float, code: int) -> float:
 
 
 def _scaled(output: Array, scales: Array, power: float) -> Array:
-    with library_of(output).computing(output):
-        return fill(output, output * beside(output, scales) ** power)
+    library = library_of(scales)  # that of the output may have no float64
+    with library.computing(scales):
+        return fill(output, library.convert(beside(scales, output) * scales**power, FLOAT32))

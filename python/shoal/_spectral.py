@@ -61,7 +61,7 @@ def pinv(
     if rcond is None:
         return run(PINV, a, out, status, "rtol", rtol)
     if rtol is not _Default.ROUNDING:
-        raise ValueError("rcond and rtol are both set, expected at most one of them")
+        raise ValueError("`rtol` and `rcond` can't be both set.")
     return run(PINV, a, out, status, "rcond", rcond)
 
 
@@ -94,7 +94,7 @@ def matrix_rank(
     2
     """
     if tol is not None and rtol is not None:
-        raise ValueError("tol and rtol are both set, expected at most one of them")
+        raise ValueError("`tol` and `rtol` can't be both set.")
     a = A
     if getattr(a, "ndim", 0) < 2:
         library = library_of(a)
