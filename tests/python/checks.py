@@ -7,6 +7,10 @@ def normal(shape, dtype="float64", seed=0):
     return (a + 1j * rng.normal(size=shape) if np.dtype(dtype).kind == "c" else a).astype(dtype)
 
 
+def parts(result):
+    return result if isinstance(result, tuple) else (result,)
+
+
 def adjoint(a):
     return a.conj().swapaxes(-1, -2)
 
@@ -41,3 +45,22 @@ def assert_is_svd(a, u, s, vh):
     assert np.all(residual <= bound * norm(a) + k * np.longdouble(limits.smallest_subnormal))
     for q in (u, adjoint(vh)):
         assert np.all(abs(adjoint(q) @ q - np.eye(q.shape[-1])) <= bound)
+
+
+def of_rank(shape, rank, dtype="float64", seed=0):
+    """Products of small integers, so that the rank is exact in any type."""
+    *batch, m, n = shape
+    left = (3 * normal((*batch, m, rank), dtype, seed)).round() + 9 * np.eye(m, rank)
+    right = (3 * normal((*batch, rank, n), dtype, seed + 1)).round() + 9 * np.eye(rank, n)
+    return (left @ right).astype(dtype)
+
+
+def widen(x):
+    return np.asarray(x, np.result_type(x, np.float64))
+
+
+def assert_close(found, expected, epsilons):
+    """Each matrix is within this many eps of the expected one, relative to its norm."""
+    assert found.shape == expected.shape
+    limit = epsilons * float(np.finfo(found.dtype).eps)
+    assert np.all(norm(widen(found) - expected) <= limit * norm(expected))

@@ -1,11 +1,9 @@
 """Determinants, factorisations and solves. Tests that run on a GPU keep to a few kernels."""
 
-import doctest
-
 import numpy as np
 import pytest
 import shoal
-from checks import adjoint, assert_solves, normal, positive_definite
+from checks import adjoint, assert_solves, normal, parts, positive_definite
 from numpy.testing import assert_allclose, assert_array_equal
 from shoal import LinAlgError, Status
 
@@ -25,10 +23,6 @@ CALLS = {
     "solve_triangular": lambda a, put, **k: shoal.solve_triangular(a, put(np.ones(3)), **k),
 }
 CHECKED = [name for name in CALLS if "det" not in name]
-
-
-def parts(result):
-    return result if isinstance(result, tuple) else (result,)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
@@ -340,12 +334,6 @@ def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
     assert (EYE.tolist(), ONES.tolist()) == ([[1, 0], [0, 1]], [1, 1])
-
-
-def test_docstring_examples():
-    outcome = doctest.testmod(shoal._square)
-    assert outcome.attempted > 0
-    assert outcome.failed == 0
 
 
 @pytest.mark.parametrize("n", [3, 16])

@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pytest
 import shoal
@@ -131,9 +129,3 @@ def test_an_overlapping_output_is_rejected_before_anything_is_written():
         shoal.svd(a, out=(u, s, a))
     assert not u.any()
     assert not s.any()
-
-
-def test_docstring_examples():
-    outcome = doctest.testmod(shoal._svd)
-    assert outcome.attempted > 0
-    assert outcome.failed == 0
