@@ -16,13 +16,13 @@ namespace {
 
 using cuda::SharedDesignGeometry;
 using cuda::SharedDesignPlan;
-using cuda::VectorOrder;
 
 constexpr SharedCase cases[] = {
     {8, 3, 3, 300},
     {1, 1, 1, 40},
     {65, 7, 2, 100, 1, SHOAL_HWC},
-    {13, 5, 3, 30, 3, SHOAL_ROW_MAJOR, true},
+    {13, 5, 3, 40, 3, SHOAL_ROW_MAJOR, true},
+    {6, 5, 3, 7, 5},
     {16, 8, 2, 6, 52, SHOAL_COLUMN_MAJOR},
     {9, 2, 1, 6, 2100},  // each item is a line
     {7, 7, 2, 33, 1, SHOAL_ROW_MAJOR, false, false},
@@ -97,7 +97,7 @@ TEST(SharedDesignRoute, PaysOnlyWhereADesignServesManyVectors) {
 
 TEST(SharedDesignRoute, BoundsItsWorkspace) {
   const auto bytes = [](Offset designs) {
-    return routes::SharedDesignRoute(outline(64, 8, designs, 32), SHOAL_FLOAT32, {8, 4})
+    return routes::SharedDesignRoute(outline(64, 8, designs, 32), SHOAL_FLOAT32, {8, 4, 64, false})
         .workspace_bytes();
   };
   EXPECT_LE(bytes(100000), 100000U * 32 * 64 * sizeof(float) / 20);
@@ -155,7 +155,7 @@ Variant variant(const SharedCase& shape) {
 }
 
 std::vector<Variant> variants() {
-  using enum VectorOrder;
+  using enum cuda::VectorOrder;
   using Plan = SharedDesignPlan;
   return {
       // Held
@@ -179,7 +179,7 @@ TEST_P(SharedDesignKernel, KeepsTheContractWhenEmulated) {
   const Variant& kernel = GetParam();
   const SharedDesignGeometry& geometry = kernel.plan.route;
   const auto solve = [&](const FitProblem& problem, shoal_dtype dtype) {
-    const routes::SharedDesignRoute route(problem, dtype, cuda::run_lengths(geometry));
+    const routes::SharedDesignRoute route(problem, dtype, cuda::streaming_of(geometry));
     const auto run = [&](SharedDesignPass pass, const SharedDesignProblem& vectors) {
       if (pass == SharedDesignPass::solve) {
         ASSERT_EQ(cuda::kernel_source({cuda::shared_design_family, kernel.plan}),

@@ -40,7 +40,8 @@ struct SharedDesignProblem {
   int rows;
   int columns;
   bool has_row_factors;
-  bool has_sides;
+  bool has_sides;  // among the vectors
+  int kept_sides;  // the columns of each vector, which is 1 unless the kernel asks for more
   Batch lines;
   Batch vectors;
   DesignLayout layout;

@@ -47,7 +47,7 @@ void fit_by_sharing(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
       run(solver.kernel, &vectors, lines * divide_up(vectors.vectors.count, solver.vectors));
     if (pass == spread) run(sides_kernel<spread>(dtype), &vectors, lines * vectors.vectors.count);
   };
-  const routes::SharedDesignRoute route(problem, dtype, solver.runs);
+  const routes::SharedDesignRoute route(problem, dtype, solver.streaming);
   const ScratchMemory workspace = allocate_scratch(route.workspace_bytes());
   route.run({[](void* data, std::size_t bytes) { std::memset(data, 0, bytes); },
              [&](const SpectralProblem& designs) { spectral(designs, dtype, isa); }, run_pass},
@@ -55,6 +55,7 @@ void fit_by_sharing(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
 }
 
 bool fit_shared_design(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
+  if (problem.batch.count == 0) return false;
   const int half_group = kernel_for(problem, dtype, isa).vectors / 2;
   const bool pays = routes::sharing_pays(problem, half_group, std::max(half_group, 8));
   if (pays) fit_by_sharing(problem, dtype, isa);

@@ -12,7 +12,7 @@ namespace shoal::cpu {
 struct SharedDesignKernel {
   Kernel kernel;
   int vectors;
-  routes::RunLengths runs;
+  routes::Streaming streaming;
 };
 
 /// Calls body(line, from, to) on the parts of [first, last), where each line has `length` items.

@@ -160,7 +160,7 @@ SharedDesignPlan plan_for(const SharedDesignProblem& problem, shoal_dtype dtype,
 
 void fit_shared_design(const FitProblem& problem, shoal_dtype dtype,
                        const SharedDesignGeometry& geometry, const Queue& queue) {
-  const routes::SharedDesignRoute route(problem, dtype, run_lengths(geometry));
+  const routes::SharedDesignRoute route(problem, dtype, streaming_of(geometry));
   const Workspace workspace(queue, queue.prepare_only ? 0 : route.workspace_bytes());
   // Kernels are chosen by which addresses are null or aligned, so preparing them needs a stand-in.
   alignas(16) char unused = 0;

@@ -21,8 +21,8 @@ inline constexpr KernelFamily sides_family{"shoal_sides", "cuda/kernels/shared_d
 std::optional<SharedDesignGeometry> choose_geometry(const FitProblem& problem, shoal_dtype dtype,
                                                     const GpuInfo& gpu);
 
-inline routes::RunLengths run_lengths(const SharedDesignGeometry& geometry) {
-  return {geometry.run(), geometry.team * geometry.unknown_slots};
+inline routes::Streaming streaming_of(const SharedDesignGeometry& geometry) {
+  return {geometry.run(), geometry.team * geometry.unknown_slots, 16 * geometry.tile(), false};
 }
 
 SharedDesignPlan plan_for(const SharedDesignProblem& problem, shoal_dtype dtype,

@@ -13,8 +13,6 @@ namespace {
 
 constexpr double least_budget = 1 << 20;
 constexpr double most_budget = 1 << 28;
-/// Vectors in one dimension need no divisions to be found, which is worth more lines of this many.
-constexpr Offset long_line = 2048;
 
 /// How many designs lie along a batch dimension.
 Offset designs_along(const FitProblem& problem, int d) {
@@ -26,6 +24,20 @@ Offset designs_along(const FitProblem& problem, int d) {
 bool has_row_factors(const FitProblem& problem) { return problem.weighted || problem.is_wide(); }
 
 Offset round_up(Offset x, Offset unit) { return divide_up(x, unit) * unit; }
+
+DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes,
+                           const Streaming& streaming) {
+  const Offset padded_rows = round_up(rows, streaming.left_run);
+  const Offset padded_columns = round_up(columns, streaming.right_run);
+  DesignLayout at{};
+  at.right = round_up(padded_rows * entry_bytes, 16);
+  at.pitch = at.right + round_up(padded_columns * entry_bytes, 16);
+  at.row_factors = at.pitch * std::min(rows, columns);
+  at.exponents = at.row_factors + round_up(padded_rows * real_bytes, 16);
+  at.verdict = at.exponents + round_up((padded_columns + 1) * real_bytes, 16);
+  at.bytes = at.verdict + round_up(sizeof(DesignVerdict), 16);
+  return at;
+}
 
 /// A batch dimension, or that of the sides.
 struct Dimension {
@@ -68,7 +80,7 @@ Batch batch_over(const std::vector<Dimension>& dimensions) {
 
 Operand operand_over(const std::vector<Dimension>& dimensions, const Operand& source,
                      Dimension::Index index) {
-  Operand operand{source.data, source.row_stride, 0, {}};
+  Operand operand{source.data, source.row_stride, source.column_stride, {}};
   for (std::size_t d = 0; d < dimensions.size(); ++d)
     operand.batch_strides[d] = dimensions[d].strides[index];
   return operand;
@@ -94,25 +106,13 @@ bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vect
   return rounds(problem.batch.count) * (k + problem.sides) >= rounds(designs) * svd;
 }
 
-DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes,
-                           RunLengths runs) {
-  const Offset padded_rows = round_up(rows, runs.left);
-  const Offset padded_columns = round_up(columns, runs.right);
-  DesignLayout at{};
-  at.right = round_up(padded_rows * entry_bytes, 16);
-  at.pitch = at.right + round_up(padded_columns * entry_bytes, 16);
-  at.row_factors = at.pitch * std::min(rows, columns);
-  at.exponents = at.row_factors + round_up(padded_rows * real_bytes, 16);
-  at.verdict = at.exponents + round_up((padded_columns + 1) * real_bytes, 16);
-  at.bytes = at.verdict + round_up(sizeof(DesignVerdict), 16);
-  return at;
-}
-
-SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, RunLengths runs)
+SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype,
+                                     const Streaming& streaming)
     : problem_(problem),
       entry_bytes_(item_bytes(dtype)),
       real_bytes_(item_bytes(real_dtype(dtype))),
-      layout_(design_layout(problem.rows, problem.columns, entry_bytes_, real_bytes_, runs)) {
+      streaming_(streaming),
+      layout_(design_layout(problem.rows, problem.columns, entry_bytes_, real_bytes_, streaming)) {
   for (int d = 1; d < problem.batch.rank; ++d) {
     if (designs_along(problem, d) > designs_along(problem, cut_)) cut_ = d;
   }
@@ -140,7 +140,8 @@ void SharedDesignRoute::run(const SharedDesignRunner& runner, void* workspace) c
     }
     runner.clear(workspace, bytes);
     runner.factor(factoring(part, designs));
-    const SharedDesignProblem vectors = restated(part, designs, part.sides);
+    const SharedDesignProblem vectors =
+        restated(part, designs, streaming_.keeps_sides ? 1 : part.sides);
     if (vectors.has_sides) runner.run(SharedDesignPass::begin, restated(part, designs, 1));
     runner.run(SharedDesignPass::solve, vectors);
     if (vectors.has_sides) runner.run(SharedDesignPass::spread, vectors);
@@ -219,7 +220,7 @@ SharedDesignProblem SharedDesignRoute::restated(const FitProblem& part, const Op
     if (dimension.extent > 1) (designs_along(part, d) > 1 ? lines : vectors).push_back(dimension);
   }
   vectors = merged(vectors);
-  if (!vectors.empty() && vectors[0].extent >= long_line) {
+  if (!vectors.empty() && vectors[0].extent >= streaming_.long_line) {
     lines.insert(lines.end(), vectors.begin() + 1, vectors.end());
     vectors.resize(1);
   }
@@ -233,6 +234,7 @@ SharedDesignProblem SharedDesignRoute::restated(const FitProblem& part, const Op
           .columns = part.columns,
           .has_row_factors = has_row_factors(part),
           .has_sides = sides > 1,
+          .kept_sides = streaming_.keeps_sides ? part.sides : 1,
           .lines = batch_over(lines),
           .vectors = batch_over(vectors),
           .layout = layout_,

@@ -18,13 +18,14 @@ Offset count_designs(const FitProblem& problem);
 /// the time of one, and wastes effort on fewer than `least_vectors` for a design.
 bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vectors);
 
-/// A kernel reads whole runs of so many rows of `left`, and of `right`.
-struct RunLengths {
-  int left;
-  int right;
+/// How a kernel wants its problem.
+struct Streaming {
+  int left_run;  // it reads whole runs of so many rows of `left`
+  int right_run;
+  /// Vectors in one dimension are quicker to find, which is worth more lines of this many.
+  int long_line;
+  bool keeps_sides;  // it takes those of an item together, and not as vectors
 };
-
-DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes, RunLengths runs);
 
 /// How a device does each step. Each call is ordered after the last.
 struct SharedDesignRunner {
@@ -36,7 +37,7 @@ struct SharedDesignRunner {
 /// Takes any problem in which no extent is zero.
 class SharedDesignRoute {
  public:
-  SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, RunLengths runs);
+  SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, const Streaming& streaming);
 
   /// At most the larger of 1 MiB and 5% of the input, up to 256 MiB. More only if that cannot hold
   /// the designs at one index of the batch dimension that has the most.
@@ -47,12 +48,14 @@ class SharedDesignRoute {
  private:
   [[nodiscard]] FitProblem chunk(Offset first) const;
   [[nodiscard]] SpectralProblem factoring(const FitProblem& part, const Operand& designs) const;
+  /// With so many of the sides among the vectors.
   [[nodiscard]] SharedDesignProblem restated(const FitProblem& part, const Operand& designs,
                                              int sides) const;
 
   FitProblem problem_;
   int entry_bytes_;
   int real_bytes_;
+  Streaming streaming_;
   DesignLayout layout_;
   int cut_ = 0;  // the batch dimension that is cut into chunks
   Offset chunk_extent_;
