@@ -16,9 +16,10 @@ struct DesignVerdict {
 };
 
 /// Where the parts of a factored design lie, in bytes from its start, each aligned to 16. A column
-/// of `right` follows each column of `left`, which comes first.
+/// of `left`, which comes first, is followed by that column of `right` and of `middle`.
 struct DesignLayout {
   Offset right;
+  Offset middle;
   Offset pitch;
   Offset row_factors;
   Offset exponents;
@@ -77,6 +78,7 @@ class DesignLine {
     const DesignLayout& at = problem_.layout;
     return {reinterpret_cast<const Entry*>(copy),
             reinterpret_cast<const Entry*>(copy + at.right),
+            reinterpret_cast<const Entry*>(copy + at.middle),
             at.pitch / Offset{sizeof(Entry)},
             has_row_factors,
             reinterpret_cast<const Scalar*>(copy + at.row_factors),

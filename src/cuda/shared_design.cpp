@@ -20,8 +20,8 @@ constexpr int most_registers = 200;
 constexpr int other_registers = 40;
 /// Blocks for each that is resident. Fewer end unevenly, and more spend their time starting.
 constexpr int waves = 6;
-/// Vectors up to this size arrive a fifth sooner an entry at a time than 16 bytes at a time.
-constexpr Offset narrow_vector_bytes = 64;
+/// Vectors up to this length arrive a tenth sooner an entry at a time than 16 bytes at a time.
+constexpr int narrow_rows = 8;
 /// Those of the matrices that a multiprocessor factors side by side.
 constexpr Offset matrix_registers_per_multiprocessor = 32768;
 
@@ -36,7 +36,7 @@ SharedDesignPlan roomiest_plan(const FitProblem& problem, shoal_dtype dtype,
   return {.route = geometry,
           .real_bytes = item_bytes(real_dtype(dtype)),
           .is_complex = is_complex(dtype),
-          .has_row_factors = 0,
+          .has_row_factors = problem.weighted || problem.is_wide(),
           .one_dimension = 0,
           .order = order,
           .wide = 0,
@@ -150,7 +150,7 @@ SharedDesignPlan plan_for(const SharedDesignProblem& problem, shoal_dtype dtype,
     plan.wide = b.batch_strides[0] == 1 && is_whole(b.row_stride) &&
                 is_whole(problem.vectors.extents[0]) && is_whole(geometry.tile());
   } else if (b.row_stride == 1 && is_whole(problem.rows) && is_whole(b.batch_strides[0])) {
-    plan.wide = Offset{problem.rows} * item_bytes(dtype) > narrow_vector_bytes;
+    plan.wide = problem.rows > narrow_rows;
   } else if (geometry.held != 0 && is_dense(b, problem.rows) && is_whole(geometry.tile())) {
     plan.order = VectorOrder::flat;
     plan.wide = 1;

@@ -25,14 +25,16 @@ bool has_row_factors(const FitProblem& problem) { return problem.weighted || pro
 
 Offset round_up(Offset x, Offset unit) { return divide_up(x, unit) * unit; }
 
-DesignLayout design_layout(int rows, int columns, int entry_bytes, int real_bytes,
+DesignLayout design_layout(const FitProblem& problem, int entry_bytes, int real_bytes,
                            const Streaming& streaming) {
-  const Offset padded_rows = round_up(rows, streaming.left_run);
-  const Offset padded_columns = round_up(columns, streaming.right_run);
+  const Offset padded_rows = round_up(problem.rows, streaming.left_run);
+  const Offset padded_columns = round_up(problem.columns, streaming.right_run);
   DesignLayout at{};
   at.right = round_up(padded_rows * entry_bytes, 16);
-  at.pitch = at.right + round_up(padded_columns * entry_bytes, 16);
-  at.row_factors = at.pitch * std::min(rows, columns);
+  at.middle = at.right + round_up(padded_columns * entry_bytes, 16);
+  const Offset middle_rows = has_row_factors(problem) ? problem.shorter() : 0;
+  at.pitch = at.middle + round_up(round_up(middle_rows, streaming.right_run) * entry_bytes, 16);
+  at.row_factors = at.pitch * problem.shorter();
   at.exponents = at.row_factors + round_up(padded_rows * real_bytes, 16);
   at.verdict = at.exponents + round_up((padded_columns + 1) * real_bytes, 16);
   at.bytes = at.verdict + round_up(sizeof(DesignVerdict), 16);
@@ -112,7 +114,7 @@ SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtyp
       entry_bytes_(item_bytes(dtype)),
       real_bytes_(item_bytes(real_dtype(dtype))),
       streaming_(streaming),
-      layout_(design_layout(problem.rows, problem.columns, entry_bytes_, real_bytes_, streaming)) {
+      layout_(design_layout(problem, entry_bytes_, real_bytes_, streaming)) {
   for (int d = 1; d < problem.batch.rank; ++d) {
     if (designs_along(problem, d) > designs_along(problem, cut_)) cut_ = d;
   }
@@ -196,9 +198,12 @@ SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Opera
   result.weights = distinct(part.weights);
   result.rank = place(layout_.verdict + offsetof(DesignVerdict, rank), sizeof(int));
   result.status = place(layout_.verdict + offsetof(DesignVerdict, status), sizeof(int));
-  result.factors = {place(0, entry_bytes_, layout_.pitch / entry_bytes_),
-                    place(layout_.right, entry_bytes_, layout_.pitch / entry_bytes_),
-                    place(layout_.row_factors, real_bytes_), place(layout_.exponents, real_bytes_)};
+  const Offset pitch = layout_.pitch / entry_bytes_;
+  result.factors.left = place(0, entry_bytes_, pitch);
+  result.factors.right = place(layout_.right, entry_bytes_, pitch);
+  result.factors.middle = place(layout_.middle, entry_bytes_, pitch);
+  result.factors.row_factors = place(layout_.row_factors, real_bytes_);
+  result.factors.exponents = place(layout_.exponents, real_bytes_);
   return result;
 }
 

@@ -1,7 +1,7 @@
 // Least squares for many right-hand sides, from the factors of the design that they share. Each
 // lane holds a different vector b, and the factors are broadcast to all:
 //
-//   t = row_factors * b,   c = left^H t,   x = right c,   residual = |t - left c|^2
+//   t = row_factors * b,   c = left^H t,   x = right (middle c),   residual = |t - left c|^2
 //
 // each up to powers of two. A vector with a NaN or an infinity in a live row gets NaN throughout.
 //
@@ -39,8 +39,9 @@ struct Deal {
   template <class T>
   SHOAL_FN Array<T, Slots> take(const T* run) const {
     Array<T, Slots> own;
+    const auto* const packets = reinterpret_cast<const Packet<T, Width>*>(run) + member;
     repeat(Fixed<Slots / Width>{}, [&](int k) {
-      const auto packet = *reinterpret_cast<const Packet<T, Width>*>(run + index(k * Width));
+      const auto packet = packets[k * TeamSize];
       repeat(Fixed<Width>{}, [&](int w) { own[k * Width + w] = packet.items[w]; });
     });
     return own;
@@ -56,7 +57,8 @@ template <class Entry>
 struct FactoredDesign {
   const Entry* left;
   const Entry* right;
-  long long pitch;  // between the columns of either
+  const Entry* middle;  // only with row factors
+  long long pitch;      // between the columns of each
   bool has_row_factors;
   const ScalarOf<Entry>* row_factors;
   const ScalarOf<Entry>* exponents;
@@ -158,21 +160,25 @@ struct Steps {
     });
   }
 
+  /// Adds up each vector's slots by sum = add(sum, v, slot). A long run takes several chains of
+  /// additions, which hide each other's latency.
+  template <int Slots, class T, class Add>
+  SHOAL_FN static void accumulate(Each<T>& sums, Add add) {
+    constexpr int chains = Slots <= 8 ? 1 : (Port::vectors == 1 && Slots * sizeof(T) > 128 ? 4 : 2);
+    repeat(vectors, [&](int v) {
+      auto parts = generate(Fixed<chains>{}, [&](int k) { return k == 0 ? sums[v] : T(0); });
+      repeat(Fixed<Slots>{}, [&](int i) { parts[i % chains] = add(parts[i % chains], v, i); });
+      if constexpr (chains == 4) parts = {{parts[0] + parts[2], parts[1] + parts[3]}};
+      sums[v] = chains == 1 ? parts[0] : parts[0] + parts[1 % chains];
+    });
+  }
+
   /// sums += column^H t, in this thread.
   template <int Slots>
   SHOAL_FN static void add_products(const Array<Entry, Slots>& column, const Run<Slots>& t,
                                     Each<Value>& sums) {
-    constexpr int half = Slots > 8 ? Slots / 2 : Slots;  // two chains of additions hide latency
-    repeat(vectors, [&](int v) {
-      const auto add = [&](Value& sum, int i) {
-        sum = fma(conj(broadcast<Value>(column[i])), t[v][i], sum);
-      };
-      repeat(Fixed<half>{}, [&](int i) { add(sums[v], i); });
-      if constexpr (half < Slots) {
-        Value rest(0);
-        repeat(Fixed<Slots - half>{}, [&](int i) { add(rest, half + i); });
-        sums[v] = sums[v] + rest;
-      }
+    accumulate<Slots>(sums, [&](const Value& sum, int v, int i) {
+      return fma(conj(broadcast<Value>(column[i])), t[v][i], sum);
     });
   }
 
@@ -189,9 +195,8 @@ struct Steps {
 
   template <int Slots>
   SHOAL_FN static void add_squares(const Run<Slots>& run, Each<Real>& sums) {
-    repeat(vectors, [&](int v) {
-      repeat(Fixed<Slots>{}, [&](int i) { sums[v] = add_square(sums[v], run[v][i]); });
-    });
+    accumulate<Slots>(sums,
+                      [&](const Real& sum, int v, int i) { return add_square(sum, run[v][i]); });
   }
 
   /// Which vectors fail, given a sum in which each entry of t had a part.
@@ -255,7 +260,12 @@ SHOAL_STEP void fit_held(Port& port, const FactoredDesign<Entry>& design) {
   });
   steps.weigh(t, 0, scales);
 
-  typename Steps::template Run<decltype(port.unknowns())::slots> x;
+  constexpr Fixed<decltype(port.unknowns())::slots> slots;
+  typename Steps::template Run<slots> x;
+  const auto add_to_x = [&](const Entry* factor, int l, const auto& multiples) {
+    Steps::template add_multiple<false>(port.unknowns().take(factor + l * design.pitch), multiples,
+                                        x);
+  };
   Steps::clear(x);
   repeat(design.columns(), [&](int l) {
     const auto column = port.rows().take(design.left + l * design.pitch);
@@ -263,14 +273,26 @@ SHOAL_STEP void fit_held(Port& port, const FactoredDesign<Entry>& design) {
     Steps::add_products(column, t, c);
     port.team.combine(c, Sum{});
     Steps::template add_multiple<true>(column, c, t);
-    Steps::template add_multiple<false>(port.unknowns().take(design.right + l * design.pitch), c,
-                                        x);
+    add_to_x(design.has_row_factors ? design.middle : design.right, l, c);
   });
-
   auto squares = filled(Steps::vectors, Real(0));
   Steps::add_squares(t, squares);
   port.team.combine(squares, Sum{});
   const auto failed = Steps::failures(squares);
+
+  if (design.has_row_factors) {
+    const auto y = x;
+    Steps::clear(x);
+    repeat(design.columns(), [&](int l) {
+      auto entry = filled(Steps::vectors, Value(0));  // y[l], which one thread has
+      repeat(slots, [&](int j) {
+        const MaskOf<Value> has(port.unknowns().index(j) == l);
+        repeat(Steps::vectors, [&](int v) { entry[v] = select(has, y[v][j], entry[v]); });
+      });
+      port.team.combine(entry, Sum{});
+      add_to_x(design.right, l, entry);
+    });
+  }
   steps.store(0, x, scales, failed);
   steps.finish(squares, scales, failed);
 }
@@ -339,12 +361,23 @@ SHOAL_STEP void fit_streamed(Port& port, const FactoredDesign<Entry>& design, Su
   team.sync();
   const auto failed = Steps::failures(c[0]);
 
+  Sums* const y = design.has_row_factors ? earlier : c;
+  if (design.has_row_factors) {
+    for_sums([&](int i, int v) {
+      Value sum(0);
+      repeat(k, [&](int l) {
+        sum = fma(factored::broadcast<Value>(design.middle[i + l * design.pitch]), c[l][v], sum);
+      });
+      y[i][v] = sum;
+    });
+    team.sync();
+  }
   for (int first = 0; first < design.unknowns; first += decltype(port.unknowns())::length) {
     typename Steps::template Run<decltype(port.unknowns())::slots> x;
     Steps::clear(x);
     repeat(k, [&](int l) {
       const auto column = port.unknowns().take(design.right + l * design.pitch + first);
-      Steps::template add_multiple<false>(column, c[l], x);
+      Steps::template add_multiple<false>(column, y[l], x);
     });
     steps.store(first, x, scales, failed);
   }

@@ -73,7 +73,8 @@ struct SharedDesignMemory {
     x = take(plan.staged_unknowns == 0 ? 0 : route.teams() * (plan.staged_unknowns | 1));
     sums = take(route.held != 0 ? 0 : Offset{route.tile()} * (2 * plan.max_columns + 1));
     // One column more holds the row factors and the exponents.
-    const int column = route.run() + route.team * route.unknown_slots + plan.packet();
+    const int unknowns = route.team * route.unknown_slots + plan.packet();
+    const int column = route.run() + unknowns * (1 + plan.has_row_factors);
     factors = take(route.copies_factors == 0 ? 0 : Offset{column} * (plan.max_columns + 1));
   }
 };

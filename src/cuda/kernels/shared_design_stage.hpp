@@ -41,16 +41,23 @@ class VectorStage {
   template <class Rows>
   SHOAL_FN Array<Value, Rows::slots> read(int vector, Rows rows) const {
     if constexpr (Plan.order == VectorOrder::rows) return rows.take(stage_ + vector * pitch);
+    constexpr bool flat = Plan.order == VectorOrder::flat;
+    const Value* const own = flat ? stage_ + vector * problem_.rows + rows.index(0)
+                                  : stage_ + place(rows.index(0)) + vector;
+    const int remaining = problem_.rows - rows.index(0);
     return generate(Fixed<Rows::slots>{}, [&](int slot) {
-      const int row = rows.index(slot);
-      if constexpr (Plan.order == VectorOrder::flat)
-        return row < problem_.rows ? stage_[vector * problem_.rows + row] : Value(0);
-      const int packets = slot / packet * route.team + rows.member;
-      return stage_[packets * pitch + slot % packet * route.tile() + vector];
+      const int ahead = Rows{0}.index(slot);
+      if constexpr (flat) return ahead < remaining ? own[ahead] : Value(0);
+      return own[place(ahead)];
     });
   }
 
  private:
+  /// Of a row, in the order across vectors. Places add up if the bits of their rows do not overlap.
+  SHOAL_FN static int place(unsigned row) {
+    return row / packet * pitch + row % packet * route.tile();
+  }
+
   SHOAL_FN static void copy(Value* to, const Value* from, bool wanted) {
     start_copy(reinterpret_cast<Copied*>(to), reinterpret_cast<const Copied*>(from), wanted);
   }
@@ -71,10 +78,11 @@ class VectorStage {
       const Value* from = b_ + offset(problem_, problem_.b, tile + vector);
       from += (first_row + row) * stride;
       const int rows = vector < vectors ? problem_.rows - first_row - row : 0;
+      Value* const to = stage_ + vector * pitch + row;
       repeat(Fixed<(copies + lanes - 1) / lanes>{}, [&](int k) {
         const int ahead = k * lanes * width;
         if ((k + 1) * lanes <= copies || row + ahead < route.run())
-          copy(stage_ + vector * pitch + row + ahead, from, ahead < rows);
+          copy(to + ahead, from, ahead < rows);
         from += lanes * width * stride;
       });
     }
@@ -91,8 +99,6 @@ class VectorStage {
       const Value* from = b_ + offset(problem_, problem_.b, tile + vector);
       from += (first_row + own_row) * stride;
       const int rows = vector < live(problem_, tile) ? problem_.rows - first_row - own_row : 0;
-      // The step is a power of two, so the places of the two terms of a row add up.
-      const auto place = [](int row) { return row / packet * pitch + row % packet * route.tile(); };
       Value* const to = stage_ + place(own_row) + vector;
       repeat(Fixed<(route.run() + step - 1) / step>{}, [&](int turn) {
         if ((turn + 1) * step <= route.run() || own_row + turn * step < route.run())
@@ -107,9 +113,11 @@ class VectorStage {
     const int entries = live(problem_, tile) * problem_.rows;
     const int whole = entries - entries % width;
     const auto thread = static_cast<int>(thread_index());
+    Value* const own_to = stage_ + thread * width;
+    const Value* const own_from = from + thread * width;
     repeat(Fixed<route.vectors * route.row_slots / width>{}, [&](int turn) {
-      const int k = (turn * route.threads + thread) * width;
-      if (k < whole) copy(stage_ + k, from + k, true);
+      const int ahead = turn * route.threads * width;
+      if (ahead < whole - thread * width) copy(own_to + ahead, own_from + ahead, true);
     });
     if (entries == route.tile() * problem_.rows) return;
     SHOAL_ROLLED
