@@ -7,7 +7,7 @@ target_sources(shoal_bench PRIVATE rectangular.cpp rectangular_eigen.cpp)
 target_link_libraries(shoal_bench PRIVATE shoal::shoal shoal_support shoal_lapack Eigen3::Eigen)
 set_source_files_properties(rectangular_eigen.cpp square_eigen.cpp svd_eigen.cpp PROPERTIES
   COMPILE_OPTIONS "${SHOAL_PEER_FLAGS};-ffp-contract=fast;-w")
-# These only call libraries and measure errors, and compile in half the time so.
+# These only call libraries and measure errors, so they are not worth optimising.
 set_source_files_properties(rectangular.cpp rectangular_cuda.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(TARGET CUDA::cusolver)
   target_sources(shoal_bench PRIVATE rectangular_cuda.cpp square_cuda.cpp svd_cusolver.cpp)
@@ -15,5 +15,5 @@ if(TARGET CUDA::cusolver)
   target_link_libraries(shoal_bench PRIVATE CUDA::cublas CUDA::cusolver CUDA::cudart)
 endif()
 
-add_executable(shoal_tune square_tune.cpp svd_tune.cpp tune.cpp)
+add_executable(shoal_tune rectangular_tune.cpp square_tune.cpp svd_tune.cpp tune.cpp)
 target_link_libraries(shoal_tune PRIVATE shoal_static shoal_support shoal_lapack)

@@ -124,7 +124,6 @@ class Truncated {
   Truncated(const Design<W>& design, int rank)
       : design_(design),
         judge_(judge(design, rank)),
-        rank_(rank),
         deficient_(rank < design.a.columns),
         left_(Precise<W>(0, 0)),
         inverse_(0, 0) {
@@ -161,6 +160,7 @@ class Truncated {
     const Precise<W> residual = left_.residual(t);
     ExactFit<W> fit{inverse_ * t, residual.norm(), {}, 0};
     Long least = 0;
+    Long leak = std::numeric_limits<Long>::infinity();
     for (const Scaling<W>& scaling : design_.scalings) {
       Longs reach = x_reach(scaling, t, fit.x, residual);
       const Long total =
@@ -169,13 +169,14 @@ class Truncated {
         fit.x_reach = std::move(reach);
         least = total;
       }
+      leak = std::min(leak, leaked(scaling, residual));
       const Long heaviest = t.rows > 0 ? std::ranges::max(scaling.rows) : 0;
       fit.residual_reach = std::max(fit.residual_reach, heaviest * moved(scaling, t, fit.x));
     }
-    // The second term counts where the condition is near 1 / eps.
+    // This is of second order, and counts where the condition is near 1 / eps.
     const FitRule& rule = design_.rule;
-    const Long condition = rank_ > 0 ? judge_.svd.largest() / judge_.svd.values[rank_ - 1] : 0;
-    fit.residual_reach += rule.bound * rule.epsilon * condition * condition * fit.residual;
+    if (fit.residual > 0)
+      fit.residual_reach += rule.bound * rule.epsilon * leak * leak / fit.residual;
     fit.residual_reach *= crowding_;
     if (!determined_) {
       fit.residual_reach *= std::max<Long>(1 / (std::sqrt(rule.epsilon) * rule.bound), 1);
@@ -198,6 +199,12 @@ class Truncated {
     return t.scaled(reciprocals(scaling.rows)).norm() + scaling.b.norm() * size;
   }
 
+  /// The size of P^H dA^H r: the part of the residual that an error turns into the range.
+  [[nodiscard]] Long leaked(const Scaling<W>& scaling, const Precise<W>& residual) const {
+    return scaling.b.norm() * inverse_.scaled(scaling.columns).norm() *
+           residual.scaled(scaling.rows).norm();
+  }
+
   /// Bounds each term of Wedin's dx = P (dt - dA x) + P P^H dA^H r + (I - P A) dA^H P^H x, where P
   /// is the pseudo-inverse.
   [[nodiscard]] Longs x_reach(const Scaling<W>& scaling, const Precise<W>& t, const Precise<W>& x,
@@ -206,8 +213,7 @@ class Truncated {
     const Precise<W> weighted = adjoint.scaled(scaling.rows);
     const Long size = scaling.b.norm();
     const Long first = moved(scaling, t, x);
-    const Long second =
-        size * inverse_.scaled(scaling.columns).norm() * residual.scaled(scaling.rows).norm();
+    const Long second = leaked(scaling, residual);
     const Longs norms = adjoint.column_norms();
     Longs reach = weighted.column_norms();
     Long square = 0;
@@ -217,7 +223,12 @@ class Truncated {
     }
     if (deficient_) {
       const Long third = size * std::ranges::max(scaling.columns) * (weighted * x).norm();
-      std::ranges::fill(reach, std::sqrt(square) + third);
+      // The least norm is a step from a scaled solution, whose errors the smallest column
+      // magnifies.
+      const Long step = size * x.scaled(scaling.columns).norm() *
+                        weighted.scaled({}, scaling.columns).norm() /
+                        std::ranges::min(scaling.columns);
+      std::ranges::fill(reach, std::sqrt(square) + third + step);
     }
     for (Long& entry : reach) entry *= scaling.allowance * crowding_;
     return reach;
@@ -225,7 +236,6 @@ class Truncated {
 
   const Design<W>& design_;
   const Scaling<W>& judge_;
-  int rank_;
   bool deficient_;  // in its columns
   bool determined_;
   Long crowding_ = 1;

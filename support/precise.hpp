@@ -201,7 +201,8 @@ struct PreciseSvd {
     if (k == 0) return;
     const Precise<W> r = PreciseQr<W>(wide ? a.adjoint() : a).r();
     const Long size = r.norm() > 0 ? r.norm() : 1;
-    std::vector<Double> square(r.entries.size());
+    // OpenBLAS's complex gemv reads one stride past the end of a row, so there is a spare column.
+    std::vector<Double> square(r.entries.size() + k);
     std::ranges::transform(r.entries, square.begin(), [&](W x) { return Double(x / size); });
     // Jacobi's, since the other drivers take values within 100 eps of each other for equal.
     std::vector<Double> v(square.size());

@@ -113,6 +113,7 @@ class RectangularJudge {
     if (!error_.require_rank(rank, design.least_rank, design.most_rank)) return;
     if (design.keeps_noise(rank)) return;
     const Truncated<W> truncated(design, rank);
+    const Longs sizes = design.a.column_norms();
     for (int side = 0; side < data_.b.columns; side += step_) {
       const Wide t = weighted_side(side);
       const ExactFit<W> exact = truncated.solve(t);
@@ -123,10 +124,13 @@ class RectangularJudge {
         overflows = overflows || std::isinf(largest_part(x));
       }
       if (!overflows) {
+        const Wide x = solution(side);
         const Long rounding = spacing * n_ * design.a.norm();
+        // Where the solution is ill determined, a stable method may return a far larger one.
+        const Long excess = truncated.is_determined() ? (x - exact.x).scaled(sizes).norm() : 0;
         error_.raise("residual of the solution",
-                     (t - design.a * solution(side)).norm() - exact.residual - rounding,
-                     exact.residual_reach);
+                     (t - design.a * x).norm() - exact.residual - rounding,
+                     exact.residual_reach + excess);
       }
       if (data_.residuals.count == 0) continue;
       const Long reported = std::sqrt(Long{data_.residuals(item_, 0, side)});
