@@ -17,6 +17,8 @@ Case case_in(const std::string& word) { return Case(word.substr(word.find('/') +
 void for_routes(const std::string& word, Device device, const RouteVisitor& visit) {
   const std::string operation = word.substr(0, word.find('/'));
   if (operation == "svd") return svd_routes(case_in(word), device, visit);
+  if (operation == "lstsq" || operation == "qr")
+    return rectangular_routes(operation, case_in(word), device, visit);
   square_routes(operation, case_in(word), device, visit);
 }
 

@@ -26,4 +26,7 @@ void svd_routes(const Case& what, Device device, const RouteVisitor& visit);
 void square_routes(const std::string& function, const Case& what, Device device,
                    const RouteVisitor& visit);
 
+void rectangular_routes(const std::string& function, const Case& what, Device device,
+                        const RouteVisitor& visit);
+
 }  // namespace shoal::bench

@@ -17,7 +17,7 @@ target_compile_options(shoal_private INTERFACE -ffp-contract=off -fno-math-errno
 
 file(GLOB kernel_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ../include/shoal/core/*.hpp ../include/shoal/algo/*.hpp ../include/shoal/device.hpp
-  base/atomic.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp
+  base/atomic.hpp base/batch.hpp base/*_problem.hpp base/*_redo.hpp base/item_ports.hpp
   cuda/kernels/*.hpp vendor/passes/*.hpp)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_header_paths)
 add_custom_command(OUTPUT embedded.cpp
@@ -34,7 +34,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512)
 endif()
 foreach(isa IN LISTS isas)
-  add_library(shoal_${isa} OBJECT cpu/square_kernel.cpp cpu/svd_kernel.cpp)
+  add_library(shoal_${isa} OBJECT cpu/square_kernel.cpp cpu/svd_kernel.cpp
+    cpu/shared_design_kernel.cpp
+    cpu/decompose_kernel.cpp cpu/householder_kernel.cpp cpu/spectral_kernel.cpp)
   target_link_libraries(shoal_${isa} PRIVATE shoal_private)
   target_include_directories(shoal_${isa} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
   target_compile_definitions(shoal_${isa} PRIVATE SHOAL_ISA=${isa})
@@ -51,7 +53,10 @@ add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   cpu/driver.cpp cpu/lapack.cpp cpu/square.cpp cpu/svd.cpp cpu/vendor.cpp
   cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/library.cpp cuda/nvrtc.cpp
   cuda/solver.cpp cuda/square.cpp cuda/square_tuning.cpp cuda/svd.cpp cuda/svd_tuning.cpp
-  cuda/vendor.cpp vendor/square_route.cpp
+  cuda/vendor.cpp vendor/fit_route.cpp vendor/qr_route.cpp vendor/square_route.cpp
+  cuda/householder.cpp cuda/householder_tuning.cpp cuda/rectangular.cpp cuda/spectral.cpp
+  cpu/rectangular.cpp routes/rectangular.cpp routes/strips.cpp
+  cpu/shared_design.cpp cuda/shared_design.cpp routes/shared_design.cpp
   ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
   ops/c_square.cpp ops/square.cpp
   ops/c_rectangular.cpp ops/fit.cpp ops/qr.cpp ops/scan.cpp ops/spectral.cpp)

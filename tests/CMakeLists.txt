@@ -4,6 +4,10 @@ add_executable(shoal_tests
   arguments_test.cpp c_api_test.cpp disk_cache_test.cpp overlap_test.cpp svd_plan_test.cpp
   svd_routes_test.cpp svd_test.cpp emulator/emulator.cpp
   c_square_test.cpp square_arguments_test.cpp square_routes_test.cpp square_test.cpp vendor_test.cpp
+  vendor_qr_test.cpp
+  c_rectangular_test.cpp rectangular_arguments_test.cpp
+  rectangular_checks.cpp rectangular_routes_test.cpp rectangular_test.cpp
+  shared_design_test.cpp
   device_header_test.cpp square_thresholds_test.cpp)
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(shoal_tests PRIVATE shoal_static shoal_support shoal_lapack GTest::gtest_main)

@@ -4,6 +4,8 @@
 
 #include <shoal/device.hpp>
 
+#include "base/qr_problem.hpp"
+#include "base/spectral_problem.hpp"
 #include "base/square_redo.hpp"
 #include "base/svd_problem.hpp"
 
@@ -66,9 +68,8 @@ template <class T, int M, int N>
 SHOAL_FN void call_svd(const SvdProblem& problem, Offset item) {
   constexpr bool wide = M < N;
   constexpr int k = wide ? M : N;
-  const auto flipped = [](Operand operand, bool flips) {
-    if (flips) swap_values(operand.row_stride, operand.column_stride);
-    return operand;
+  const auto flipped = [](const Operand& operand, bool flips) {
+    return flips ? transposed(operand) : operand;
   };
   T a[M][N];
   T u[M][k];
@@ -83,6 +84,59 @@ SHOAL_FN void call_svd(const SvdProblem& problem, Offset item) {
   move_array<false>(vh, problem.batch, flipped(wide ? problem.left : problem.right, true), item);
 }
 
+template <class Problem>
+SHOAL_FN void put_integer(const Problem& problem, const Operand& operand, Offset item, int value) {
+  if (operand.data != nullptr) *matrix_of<int>(problem.batch, operand, item).data = value;
+}
+
+/// There are two right-hand sides.
+template <class T, int M, int N, bool Weighted>
+SHOAL_FN void call_lstsq(const FitProblem& problem, Offset item) {
+  T a[M][N];
+  T b[M][2];
+  RealOf<T> weights[1][M];
+  T x[N][2];
+  move_array<true>(a, problem.batch, problem.a, item);
+  move_array<true>(b, problem.batch, problem.b, item);
+  device::Fit<RealOf<T>, 2> fit[1];
+  if constexpr (Weighted) {
+    move_array<true>(weights, problem.batch, problem.weights, item);
+    fit[0] = device::lstsq(a, b, weights[0], x, problem.rcond);
+  } else {
+    fit[0] = device::lstsq(a, b, x, problem.rcond);
+  }
+  RealOf<T> residuals[1][2]{{fit[0].residuals[0], fit[0].residuals[1]}};
+  move_array<false>(x, problem.batch, problem.x, item);
+  move_array<false>(residuals, problem.batch, problem.residuals, item);
+  put_integer(problem, problem.rank, item, fit[0].rank);
+  put_integer(problem, problem.status, item, static_cast<int>(fit[0].status));
+}
+
+/// For a wide matrix, which R replaces.
+template <class T, int M, int N>
+SHOAL_FN void call_qr(const QrProblem& problem, Offset item) {
+  T a[M][N];
+  T q[M][M];
+  move_array<true>(a, problem.batch, problem.a, item);
+  const Status status = problem.mode == QrMode::r ? device::qr(a, a) : device::qr(a, q, a);
+  if (problem.mode != QrMode::r) move_array<false>(q, problem.batch, problem.q, item);
+  move_array<false>(a, problem.batch, problem.r, item);
+  put_integer(problem, problem.status, item, static_cast<int>(status));
+}
+
+template <class T, int M, int N>
+SHOAL_FN void call_spectral(const SpectralProblem& problem, Offset item) {
+  T a[M][N];
+  T inverse[N][M];
+  move_array<true>(a, problem.batch, problem.a, item);
+  put_integer(problem, problem.status, item, static_cast<int>(device::pinv(a, inverse)));
+  if (problem.task == SpectralTask::pinv)
+    move_array<false>(inverse, problem.batch, problem.x, item);
+  put_integer(problem, problem.rank, item, device::matrix_rank(a));
+  if (problem.task == SpectralTask::cond)
+    *matrix_of<RealOf<T>>(problem.batch, problem.values, item).data = device::cond(a);
+}
+
 /// What the tests run, each on one item.
 struct DeviceCalls {
   SHOAL_FN static void real_square(const SquareProblem& problem, Offset item) {
@@ -90,6 +144,18 @@ struct DeviceCalls {
   }
   SHOAL_FN static void complex_square(const SquareProblem& problem, Offset item) {
     call_square<Complex<float>, 3>(problem, item);
+  }
+  SHOAL_FN static void tall_fit(const FitProblem& problem, Offset item) {
+    call_lstsq<float, 6, 3, true>(problem, item);
+  }
+  SHOAL_FN static void wide_fit(const FitProblem& problem, Offset item) {
+    call_lstsq<Complex<double>, 2, 3, false>(problem, item);
+  }
+  SHOAL_FN static void wide_qr(const QrProblem& problem, Offset item) {
+    call_qr<double, 3, 4>(problem, item);
+  }
+  SHOAL_FN static void wide_spectral(const SpectralProblem& problem, Offset item) {
+    call_spectral<Complex<float>, 2, 3>(problem, item);
   }
   SHOAL_FN static void tall_svd(const SvdProblem& problem, Offset item) {
     call_svd<float, 4, 3>(problem, item);
@@ -109,6 +175,10 @@ struct DeviceCalls {
   }
 SHOAL_TEST_KERNEL(real_square, SquareProblem)
 SHOAL_TEST_KERNEL(complex_square, SquareProblem)
+SHOAL_TEST_KERNEL(tall_fit, FitProblem)
+SHOAL_TEST_KERNEL(wide_fit, FitProblem)
+SHOAL_TEST_KERNEL(wide_qr, QrProblem)
+SHOAL_TEST_KERNEL(wide_spectral, SpectralProblem)
 SHOAL_TEST_KERNEL(tall_svd, SvdProblem)
 SHOAL_TEST_KERNEL(wide_svd, SvdProblem)
 #endif

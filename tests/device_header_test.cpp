@@ -6,6 +6,7 @@
 #include "cuda/nvrtc.hpp"
 #include "tests/device_calls.hpp"
 #include "tests/devices.hpp"
+#include "tests/rectangular_checks.hpp"
 #include "tests/square_checks.hpp"
 #include "tests/svd_checks.hpp"
 
@@ -77,6 +78,24 @@ TEST_P(DeviceHeader, SvdKeepsTheContract) {
   expect_svd_contract<std::complex<double>>(2, 3, back_end(DeviceCalls::wide_svd, "wide_svd"));
 }
 
+TEST_P(DeviceHeader, RectangularFunctionsKeepTheContract) {
+  using enum RectangularFunction;
+  const RectangularBackEnd tall{.fit = back_end(DeviceCalls::tall_fit, "tall_fit")};
+  const RectangularBackEnd wide{back_end(DeviceCalls::wide_fit, "wide_fit"),
+                                back_end(DeviceCalls::wide_qr, "wide_qr"),
+                                back_end(DeviceCalls::wide_spectral, "wide_spectral")};
+  for (const std::optional<double> rcond : {std::optional<double>(), std::optional(1e-4)}) {
+    const RectangularTask weighted{.function = lstsq, .weighted = true, .cutoff = rcond};
+    expect_contract({device(), tall, SHOAL_FLOAT32, weighted, 6, 3, 2});
+    expect_contract(
+        {device(), wide, SHOAL_COMPLEX128, {.function = lstsq, .cutoff = rcond}, 2, 3, 2});
+  }
+  for (const QrForm form : {QrForm::reduced, QrForm::r})
+    expect_contract({device(), wide, SHOAL_FLOAT64, {qr, form}, 3, 4});
+  for (const RectangularFunction function : {pinv, matrix_rank, cond})
+    expect_contract({device(), wide, SHOAL_COMPLEX64, {function}, 2, 3});
+}
+
 INSTANTIATE_ON_EACH_DEVICE(DeviceHeader);
 
 TEST(DeviceFunctions, SolveForAVector) {
@@ -87,6 +106,18 @@ TEST(DeviceFunctions, SolveForAVector) {
   EXPECT_EQ(std::vector(x, x + 2), std::vector<float>({2, 3}));
   EXPECT_EQ((device::solve_triangular<false, true>(a, b, x)), Status::ok);
   EXPECT_EQ(std::vector(x, x + 2), std::vector<float>({6, -13}));
+}
+
+TEST(DeviceFunctions, FitALineToAVector) {
+  const double a[3][2]{{1, 0}, {1, 1}, {1, 2}};
+  const double b[3]{1, 2, 6};
+  double x[2];
+  const auto fit = device::lstsq(a, b, x);
+  EXPECT_EQ(fit.status, Status::ok);
+  EXPECT_EQ(fit.rank, 2);
+  EXPECT_NEAR(x[0], 0.5, 1e-14);
+  EXPECT_NEAR(x[1], 2.5, 1e-14);
+  EXPECT_NEAR(fit.residuals[0], 1.5, 1e-14);
 }
 
 TEST(DeviceFunctions, CompileWithNvrtc) {

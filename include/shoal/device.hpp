@@ -8,6 +8,7 @@
 // --use_fast_math, flush them here too; GCC's -ffast-math breaks the handling of NaN.
 #pragma once
 
+#include "shoal/algo/rectangular_alone.hpp"
 #include "shoal/algo/square_alone.hpp"
 #include "shoal/algo/svd_alone.hpp"
 
@@ -95,6 +96,100 @@ template <class T, int M, int N, int K>
 SHOAL_FN Status svdvals(const T (&a)[M][N], RealOf<T> (&s)[K]) {
   return svd_alone<false>(
       a, s, [](int, int, T) {}, [](int, int, T) {});
+}
+
+/// A = Q R in the reduced form, where K is the lesser of M and N.
+template <class T, int M, int N, int K>
+SHOAL_FN Status qr(const T (&a)[M][N], T (&q)[M][K], T (&r)[K][N]) {
+  RectangularAlone<T, M, N> item;
+  item.take(a, item.a);
+  item.template factor<QrMode::reduced>();
+  item.give(item.q, q);
+  item.give(item.r, r);
+  return item.status;
+}
+
+template <class T, int M, int N, int K>
+SHOAL_FN Status qr(const T (&a)[M][N], T (&r)[K][N]) {
+  RectangularAlone<T, M, N> item;
+  item.take(a, item.a);
+  item.template factor<QrMode::r>();
+  item.give(item.r, r);
+  return item.status;
+}
+
+/// What a fit finds besides its solution.
+template <class Real, int Sides>
+struct Fit {
+  Status status;
+  int rank;
+  Real residuals[Sides];  // squared norms
+};
+
+/// In place of a cut-off, this selects the function's default.
+inline constexpr double default_cutoff = -1;
+
+namespace detail {
+template <bool Weighted, class T, int M, int N, class Row>
+SHOAL_FN auto lstsq(const T (&a)[M][N], const Row (&b)[M], const RealOf<T>* weights, Row (&x)[N],
+                    double rcond) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a row may be a lone value
+  constexpr int sides = sizeof(Row) / sizeof(T);
+  RectangularAlone<T, M, N, sides> item{};
+  item.take(a, item.a);
+  item.take(b, item.b);
+  if constexpr (Weighted) repeat(Fixed<M>{}, [&](int i) { item.weights[i] = weights[i]; });
+  item.template fit<Weighted>(rcond);
+  Fit<RealOf<T>, sides> fit{item.status, item.rank, {}};
+  item.give(item.x, x);
+  item.give(item.reals, fit.residuals);
+  return fit;
+}
+
+template <SpectralTask Task, int XColumns, class T, int M, int N>
+SHOAL_FN auto spectral(const T (&a)[M][N], double rtol) {
+  RectangularAlone<T, M, N, 1, XColumns> item;
+  item.take(a, item.a);
+  item.template run_spectral<Task>(rtol >= 0 ? rtol : default_rtol<ScalarOf<T>>(M, N));
+  return item;
+}
+}  // namespace detail
+
+/// The x of least norm that minimises |A x - b|, at any rank. It returns a Fit.
+template <class T, int M, int N, class Row>
+SHOAL_FN auto lstsq(const T (&a)[M][N], const Row (&b)[M], Row (&x)[N],
+                    double rcond = default_cutoff) {
+  return detail::lstsq<false>(a, b, nullptr, x, rcond);
+}
+
+/// The same for the sum of weights[i] |r[i]|^2.
+template <class T, int M, int N, class Row>
+SHOAL_FN auto lstsq(const T (&a)[M][N], const Row (&b)[M], const RealOf<T> (&weights)[M],
+                    Row (&x)[N], double rcond = default_cutoff) {
+  return detail::lstsq<true>(a, b, weights, x, rcond);
+}
+
+/// Here and below, singular values up to rtol times the largest count as zero.
+template <class T, int M, int N>
+SHOAL_FN Status pinv(const T (&a)[M][N], T (&inverse)[N][M], double rtol = default_cutoff) {
+  const auto item = detail::spectral<SpectralTask::pinv, M>(a, rtol);
+  item.give(item.x, inverse);
+  return item.status;
+}
+
+/// The rank, or -1 if the matrix has a NaN or an infinity.
+template <class T, int M, int N>
+SHOAL_FN int matrix_rank(const T (&a)[M][N], double rtol = default_cutoff) {
+  return detail::spectral<SpectralTask::rank, 1>(a, rtol).rank;
+}
+
+/// The largest singular value over the smallest, or NaN if the matrix has a NaN or an infinity.
+template <class T, int M, int N>
+SHOAL_FN RealOf<T> cond(const T (&a)[M][N]) {
+  const auto item = detail::spectral<SpectralTask::cond, 1>(a, 0);
+  RealOf<T> result;
+  item.give(item.reals[0], result);
+  return result;
 }
 
 }  // namespace shoal::device

@@ -25,4 +25,13 @@ SHOAL_FN void publish(int* number, int value) {
 #endif
 }
 
+/// Adds 1 to a number that other threads may be adding to, and returns what it was.
+SHOAL_FN int take_ticket(int* number) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(number, 1);
+#else
+  return __atomic_fetch_add(number, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 }  // namespace shoal::inline SHOAL_ISA

@@ -26,6 +26,19 @@ struct Operand {
 
 inline namespace SHOAL_ISA {
 
+/// The operand from so many bytes on. Null data stays null.
+SHOAL_FN Operand advanced(Operand operand, Offset bytes) {
+  if (operand.data != nullptr) operand.data = static_cast<char*>(operand.data) + bytes;
+  return operand;
+}
+
+SHOAL_FN Operand transposed(Operand operand) {
+  const Offset row_stride = operand.row_stride;
+  operand.row_stride = operand.column_stride;
+  operand.column_stride = row_stride;
+  return operand;
+}
+
 SHOAL_FN Offset matrix_offset(const Batch& batch, const Operand& operand, Offset item) {
   Offset offset = 0;
   SHOAL_ROLLED

@@ -57,6 +57,10 @@ class Group {
   Group(const Batch& batch, Offset first, Offset last)
       : batch_(batch), first_(first), count_(last - first < lanes ? int(last - first) : lanes) {}
 
+  /// The `count` items of a list.
+  Group(const Batch& batch, const Offset* items, int count)
+      : batch_(batch), items_(items), count_(count) {}
+
   template <class Value>
   void load(const Operand& operand, const Image<Value>& image) const {
     move<true>(operand, image);
@@ -118,14 +122,22 @@ class Group {
   void for_items(MaskOf<Real> mask, Visit visit) const {
     const auto chosen = by_lane(select(mask, Real(1), Real(0)));
     for (int l = 0; l < count_; ++l) {
-      if (chosen[l] != 0) visit(first_ + l);
+      if (chosen[l] != 0) visit(item(l));
     }
   }
 
  private:
+  [[nodiscard]] Offset item(int lane) const {
+    return items_ != nullptr ? items_[lane] : first_ + lane;
+  }
+
+  [[nodiscard]] bool is_evenly_spaced() const {
+    return batch_.rank == 1 && count_ == lanes && items_ == nullptr;
+  }
+
   /// Whether every lane has an item, each `size` entries after the last.
   [[nodiscard]] bool is_packed(const Operand& operand, int size) const {
-    return batch_.rank == 1 && count_ == lanes && operand.batch_strides[0] == size;
+    return is_evenly_spaced() && operand.batch_strides[0] == size;
   }
 
   template <class Lanes>
@@ -137,14 +149,13 @@ class Group {
 
   [[nodiscard]] Offsets offsets(const Operand& operand, int scale) const {
     Offsets at;
-    if (batch_.rank == 1 && count_ == lanes) {
+    if (is_evenly_spaced()) {
       const Offset stride = operand.batch_strides[0] * scale;
       Offset next = first_ * stride;
       for (int l = 0; l < lanes; ++l, next += stride) at[l] = next;
     } else {
       for (int l = 0; l < lanes; ++l) {
-        at[l] =
-            l == 0 || l < count_ ? matrix_offset(batch_, operand, first_ + l) * scale : at[l - 1];
+        at[l] = l == 0 || l < count_ ? matrix_offset(batch_, operand, item(l)) * scale : at[l - 1];
       }
     }
     return at;
@@ -236,7 +247,8 @@ class Group {
   }
 
   const Batch& batch_;
-  Offset first_;
+  Offset first_ = 0;
+  const Offset* items_ = nullptr;
   int count_;
 };
 

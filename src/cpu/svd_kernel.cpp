@@ -1,24 +1,16 @@
 // The CPU's SVD kernels. This file is compiled once for each instruction set.
 #include "cpu/svd.hpp"
+
+#include <optional>
+
+#include "cpu/decompose.hpp"
 #include "cpu/svd_sink.hpp"
-#include "cpu/tuning.hpp"
-#include "shoal/algo/svd.hpp"
-#include "shoal/core/memory_tile.hpp"
 #include "shoal/core/register_tile.hpp"
 
 namespace shoal::cpu {
 namespace {
 
 constexpr int block_columns = 8;
-
-bool uses_jacobi(const SvdProblem& problem) {
-  return problem.asks_for_jacobi() || problem.columns <= tuning::svd_jacobi_columns;
-}
-
-bool uses_qr_first(const SvdProblem& problem) {
-  return !uses_jacobi(problem) &&
-         problem.rows >= Offset{tuning::svd_qr_first_aspect} * problem.columns;
-}
 
 SvdSettings settings_of(const SvdProblem& problem) {
   return {problem.vectors, problem.full, problem.transposed, problem.max_sweeps, problem.tolerance};
@@ -41,22 +33,23 @@ template <class Real, int N>
     Solo team;
     RegisterTile<Real, Solo, N, N, true> a(team, N);
     RegisterTile<Real, Solo, N, N, true> v(team, N);
-    Array<Real, svd_work_reals(N)> work;
+    Array<Real, svd_work_reals(N)> storage;
+    const SvdWork<Real> work(storage.items, N);
     Array<Real, N> values;
     Array<Real, N> ranks;
     const Group<Real> group(problem.batch, first, last);
     const SvdSink<Real, Fixed<N>> sink{problem,      group,      {}, static_cast<Real*>(scratch),
                                        values.items, ranks.items};
     load(group, problem.a, a, sink.scratch);
-    svd<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, v, SvdWork<Real>(work.items, N), settings, sink);
+    finish_svd(decompose<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, work, settings), a, v, v, work,
+               settings, sink);
   }
 }
 
 /// Where the parts of a thread's scratch begin, in values.
-template <class Value>
 struct Scratch {
   Offset pitch;  // odd, so that a column does not fall in one cache set
-  Offset v, r, block, image, work, values, ranks, end;
+  Offset v, r, block, image, work, values, ranks, end;  // the iteration keeps to those before block
 
   explicit Scratch(const SvdProblem& problem) {
     const Offset m = problem.rows;
@@ -64,27 +57,23 @@ struct Scratch {
     pitch = n | 1;
     v = m * pitch;
     r = v + (problem.vectors ? n * pitch : 0);
-    block = r + (uses_qr_first(problem) ? n * pitch : 0);
+    block = r + (uses_qr_first(problem.rows, n, problem.asks_for_jacobi()) ? n * pitch : 0);
     image = block + (problem.full ? m * block_columns : 0);
     work = image + m * max(n, problem.full ? block_columns : 0);
     values = work + svd_work_reals(n);
     ranks = values + n;
     end = ranks + n;
   }
-
-  /// The size of the part that the iteration keeps going over.
-  [[nodiscard]] std::size_t hot_bytes() const { return block * sizeof(Value); }
 };
 
 template <class Value>
 void run_any(const void* erased, Offset first, Offset last, void* scratch) {
   using Real = RealOf<Value>;
-  constexpr int group_rows = sizeof(Value) > sizeof(xsimd::batch<float>) ? 2 : 4;
-  using Tile = MemoryTile<Value, Solo, group_rows, int, int, Offset, Fixed<1>>;
+  using Tile = ScratchTile<Value>;
   const auto& problem = *static_cast<const SvdProblem*>(erased);
   const int m = problem.rows;
   const int n = problem.columns;
-  const Scratch<Value> at(problem);
+  const Scratch at(problem);
   auto* const base = static_cast<Value*>(scratch);
   Solo team;
   Tile a{team, m, base, m, n, at.pitch, {}};
@@ -101,13 +90,8 @@ void run_any(const void* erased, Offset first, Offset last, void* scratch) {
                                    reinterpret_cast<Real*>(base + at.values),
                                    reinterpret_cast<IndexOf<Value>*>(base + at.ranks)};
     load(group, problem.a, a, sink.scratch);
-    if (uses_jacobi(problem)) {
-      svd<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, block, work, settings_of(problem), sink);
-    } else if (uses_qr_first(problem)) {
-      svd<SvdMethod::bidiagonal>(a, v, r, block, work, settings_of(problem), sink);
-    } else {
-      svd<SvdMethod::bidiagonal>(a, v, NoTile{}, block, work, settings_of(problem), sink);
-    }
+    const SvdSettings settings = settings_of(problem);
+    finish_svd(decompose_in_scratch(a, v, r, work, settings), a, v, block, work, settings, sink);
   }
 }
 
@@ -129,41 +113,26 @@ Kernel fixed_kernel(const SvdProblem& problem) {
 template <class Value>
 Kernel any_kernel(const SvdProblem& problem) {
   return {run_any<Value>, lanes_of<RealOf<Value>>, operations(problem),
-          Scratch<Value>(problem).end * sizeof(Value)};
+          Scratch(problem).end * sizeof(Value)};
 }
 
 template <class Real>
-using Itself = Real;
-
-template <class T, template <class> class Field>
-Kernel choose(const SvdProblem& problem) {
-  using Single = Field<Pack<T, 1>>;
-  using Double = Field<Pack<T, 2>>;
+std::optional<Kernel> find_fixed_kernel(const SvdProblem& problem) {
   const int n = problem.columns;
-  if constexpr (RealValue<Single>) {
-    if (problem.rows == n && n >= 2 && n <= tuning::largest_fixed_size)
-      return fixed_kernel<Double>(problem);
-    if (Scratch<Double>(problem).hot_bytes() <= tuning::double_pack_bytes &&
-        problem.batch.count > Single::lanes) {
-      return any_kernel<Double>(problem);
-    }
-  }
-  if (problem.rows > tuning::reproducible_size &&
-      (problem.batch.count < tuning::fewest_for_pack ||
-       Scratch<Single>(problem).hot_bytes() > tuning::largest_pack_bytes)) {
-    return any_kernel<Field<T>>(problem);
-  }
-  return any_kernel<Single>(problem);
+  if (problem.rows != n || n < 2 || n > tuning::largest_fixed_size) return std::nullopt;
+  return fixed_kernel<Pack<Real, 2>>(problem);
 }
 
 }  // namespace
 
 template <>
 Kernel svd_kernel<Isa::SHOAL_ISA>(const SvdProblem& problem, shoal_dtype dtype) {
-  if (dtype == SHOAL_FLOAT32) return choose<float, Itself>(problem);
-  if (dtype == SHOAL_FLOAT64) return choose<double, Itself>(problem);
-  if (dtype == SHOAL_COMPLEX64) return choose<float, Complex>(problem);
-  return choose<double, Complex>(problem);
+  std::optional<Kernel> fixed;
+  if (dtype == SHOAL_FLOAT32) fixed = find_fixed_kernel<float>(problem);
+  if (dtype == SHOAL_FLOAT64) fixed = find_fixed_kernel<double>(problem);
+  if (fixed) return *fixed;
+  return with_lane_value(dtype, problem.rows, Scratch(problem).block, problem.batch.count,
+                         [&]<class Value>(Value*) { return any_kernel<Value>(problem); });
 }
 
 }  // namespace shoal::cpu

@@ -19,6 +19,13 @@ inline constexpr std::size_t double_pack_bytes = 140 << 10;
 inline constexpr std::size_t largest_pack_bytes = 32 << 20;
 inline constexpr int fewest_for_pack = 3;
 
+/// How many right-hand sides pass through a QR factorisation at once.
+inline constexpr int householder_chunk = 16;
+/// A very tall matrix is cut into strips of this many rows for each row that is left of them.
+inline constexpr int strip_aspect = 26;
+inline constexpr int least_strip_rows = 128;
+inline constexpr int most_strip_columns = 48;
+
 /// LU, Cholesky and solves use two registers a pack up to this size.
 inline constexpr int square_double_pack_size = 14;
 /// The size at which full lanes take as long as LAPACK. At a fraction of it, they need only be that

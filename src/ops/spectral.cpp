@@ -77,10 +77,9 @@ double checked_cutoff(const SpectralCall& call, const FitProblem& problem) {
   if (call.rtol && call.tol) reject("tol and rtol are both set, expected at most one of them");
   if (call.tol) return *call.tol;
   if (call.rtol) return std::min(*call.rtol, 1.0);  // 1 already drops everything
-  const bool single = real_dtype(call.a->dtype) == SHOAL_FLOAT32;
-  const double epsilon = single ? Limits<float>::epsilon : Limits<double>::epsilon;
-  return std::max(epsilon * problem.longer(),
-                  ops::rounding_cutoff(call.a->dtype, problem.shorter()));
+  return real_dtype(call.a->dtype) == SHOAL_FLOAT32
+             ? default_rtol<float>(problem.rows, problem.columns)
+             : default_rtol<double>(problem.rows, problem.columns);
 }
 
 void run(const SpectralCall& call, const SpectralNames& names,

@@ -7,10 +7,12 @@
 
 namespace shoal::test {
 
-/// Runs a kernel's Block (see cuda/jit.hpp) over a problem's batch, on memory that starts as NaN.
+/// Runs a kernel's Block (see cuda/jit.hpp) over `count` items, `span` to a block, on memory that
+/// starts as NaN.
 template <class Block, class Plan, class Problem>
-void emulate_kernel(const Plan& plan, const cuda::Allocator& used, const Problem& problem) {
-  const Offset blocks = (problem.batch.count + plan.matrices() - 1) / plan.matrices();
+void emulate_kernel(const Plan& plan, const cuda::Allocator& used, const Problem& problem,
+                    Offset count, int span) {
+  const Offset blocks = (count + span - 1) / span;
   constexpr char not_a_number = -1;
   std::vector<char> workspace(blocks * used.workspace_bytes, not_a_number);
   for (unsigned block = 0; block < blocks; ++block) {
@@ -19,6 +21,11 @@ void emulate_kernel(const Plan& plan, const cuda::Allocator& used, const Problem
       Block(problem, 0, {shared.data(), workspace.data()}).run();
     });
   }
+}
+
+template <class Block, class Plan, class Problem>
+void emulate_kernel(const Plan& plan, const cuda::Allocator& used, const Problem& problem) {
+  emulate_kernel<Block>(plan, used, problem, problem.batch.count, plan.matrices());
 }
 
 }  // namespace shoal::test

@@ -64,10 +64,7 @@ SHOAL_FN void complete_basis(Tile& a, Block& block, Value* factors, Emit emit) {
   SHOAL_ROLLED
   for (int first = a.columns(); first < a.rows; first += block.columns()) {
     set_identity(block, first);
-    for_steps(a, [&](int step) {
-      const int k = a.columns() - 1 - step;
-      reflect_columns(block, a.column(k), factors[k], k, 0);
-    });
+    apply_reflectors(a, factors, block);
     emit(first);
   }
 }

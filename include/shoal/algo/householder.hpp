@@ -91,6 +91,24 @@ SHOAL_FN auto eliminate_column(Tile& a, int k) {
   return reflector;
 }
 
+/// Gives every thread row k's entry of a column, which is given by slot.
+template <class Tile, class Column>
+SHOAL_FN auto entry_of_row(Tile& a, const Column& column, int k) {
+  typename Tile::Value entry(0);
+  for_slots_between(a, k, k,
+                    [&](int slot) { entry = select(row_of(a, slot) == k, column[slot], entry); });
+  return combined(a.team, entry, Sum{});
+}
+
+/// B <- Q B, where Q is the product of the reflectors that eliminate_column left in `a`.
+template <class Tile, class Value, class Block>
+SHOAL_FN void apply_reflectors(Tile& a, const Value* factors, Block& b) {
+  for_steps(a, [&](int step) {
+    const int k = a.columns() - 1 - step;
+    reflect_columns(b, a.column(k), factors[k], k, 0);
+  });
+}
+
 /// Replaces the vectors that eliminate_column left in `a` with the leading columns of the product
 /// of their reflectors.
 template <class Tile, class Value>
@@ -100,9 +118,7 @@ SHOAL_FN void form_q(Tile& a, const Value* factors) {
     const Value factor = factors[k];
     auto w = a.column(k);
     reflect_columns(a, w, factor, k, k + 1);
-    Value head(0);
-    for_slots(a, k, [&](int slot) { head = select(row_of(a, slot) == k, w[slot], head); });
-    const Value weight = -(factor * conj(combined(a.team, head, Sum{})));
+    const Value weight = -(factor * conj(entry_of_row(a, w, k)));
     for_slots(a, k, [&](int slot) {
       w[slot] = fma(w[slot], weight, row_of(a, slot) == k ? Value(1) : Value(0));
     });

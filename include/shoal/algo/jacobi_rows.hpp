@@ -72,20 +72,6 @@ SHOAL_STEP void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, boo
   if (vectors) rotate_pairs<First>(v, work);
 }
 
-/// Publishes the squared norm of each column.
-template <class Tile, class Real>
-SHOAL_STEP void measure_columns(Tile& tile, Real* squares) {
-  tile.team.sync();
-  for_panels(tile, 0, [&](int start, auto width) {
-    const auto sums = column_sums<Real>(tile, 0, width, [&](auto& sum, int slot) {
-      const auto x = tile.read(slot, start, width);
-      repeat(width, [&](int c) { sum[c] = add_square(sum[c], x[c]); });
-    });
-    if (tile.team.rank() == 0) repeat(width, [&](int c) { squares[start + c] = sums[c]; });
-  });
-  tile.team.sync();
-}
-
 /// Which of the `live` lanes have two columns, with the given squared norms, whose squared cosine
 /// is above the tolerance.
 template <class Tile, class Real>

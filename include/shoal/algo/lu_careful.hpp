@@ -5,16 +5,6 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// A matrix of any strides.
-template <class T>
-struct Strided {
-  T* data;
-  long long row_stride;
-  long long column_stride;
-
-  SHOAL_FN T& operator()(int i, int j) const { return data[i * row_stride + j * column_stride]; }
-};
-
 /// Shares the entries (i, j) from row and column `first` on among the team.
 template <class Team, class Body>
 SHOAL_FN void share_entries(Team& team, int first, int rows, int columns, Body body) {

@@ -13,8 +13,8 @@ SHOAL_FN void factor_qr(TileA& a, TileR& r, Value* factors, bool form) {
   assign(r, [](int, int) { return Value(0); });
   for_steps(a, [&](int k) {
     const auto column = a.column(k);
-    for_slots(a, 0, [&](int slot) {
-      if (slot * TileA::Team::size < k && row_of(a, slot) < k) r(slot, k) = column[slot];
+    for_slots_between(a, 0, k - 1, [&](int slot) {
+      if (row_of(a, slot) < k) r(slot, k) = column[slot];
     });
     const Reflector<Value> reflector = eliminate_column(a, k);
     if (a.team.rank() == k % TileA::Team::size) {

@@ -49,10 +49,40 @@ SHOAL_FN MaskOf<Value> diagonalize(TileA& a, TileV& v, const SvdWork<Value>& wor
 /// Stands for a tile that a route does without.
 struct NoTile {};
 
-/// A = U S V^H for an m x n matrix with m >= n. Every thread of the team must call it. `a` is
-/// overwritten; `v` (n x n) and `block` (m x any) are work space. If `r` is an n x n tile, the
+template <class Real>
+struct Decomposed {
+  Scaling<Real> scaling;
+  MaskOf<Real> converged;
+
+  SHOAL_FN IndexOf<Real> status() const {
+    const auto code = [](Status of) { return IndexOf<Real>(static_cast<int>(of)); };
+    return select(scaling.finite, select(converged, code(Status::ok), code(Status::not_converged)),
+                  code(Status::invalid_entries));
+  }
+};
+
+/// Scales A, which is m x n with m >= n, and diagonalizes it. If `r` is an n x n tile, the
 /// iteration runs on A's triangular factor there. Only Jacobi by pairs needs MaxRows, a bound on m.
-/// Results go to the sink:
+template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class TileR, class Value>
+SHOAL_FN Decomposed<RealOf<Value>> decompose(TileA& a, TileV& v, TileR&& r,
+                                             const SvdWork<Value>& work,
+                                             const SvdSettings& settings) {
+  constexpr int exponent =
+      Method == SvdMethod::bidiagonal ? bidiagonal_exponent<Value> : jacobi_exponent<Value>;
+  const auto scaling = normalize<exponent>(a);
+  if constexpr (requires { r.columns(); }) {
+    factor_qr(a, r, work.factors, settings.vectors);
+    const auto converged =
+        diagonalize<Method, known_value<decltype(r.columns())>>(r, v, work, settings);
+    if (settings.vectors) multiply_rows(a, r, work.row);
+    return {scaling, converged};
+  } else {
+    return {scaling, diagonalize<Method, MaxRows>(a, v, work, settings)};
+  }
+}
+
+/// Finishes A = U S V^H from what `decompose` left. Every thread of the team must call both.
+/// `block` (m x any) is work space. Results go to the sink:
 ///
 ///   status(code)
 ///   value(j, rank, s)              from one thread: column j has s, the rank-th largest value
@@ -62,30 +92,13 @@ struct NoTile {};
 ///
 /// The bias is NaN for a failed matrix. Otherwise it is zero, which clears the signs of zeros: they
 /// are the only trace that idle passes, run for a neighbour's sake, can leave.
-template <SvdMethod Method, int MaxRows = 0, class TileA, class TileV, class TileR, class Block,
-          class Value, class Sink>
-SHOAL_FN void svd(TileA& a, TileV& v, TileR&& r, Block& block, const SvdWork<Value>& work,
-                  const SvdSettings& settings, Sink& sink) {
-  using Real = RealOf<Value>;
-  using Index = IndexOf<Value>;
-  constexpr int exponent =
-      Method == SvdMethod::bidiagonal ? bidiagonal_exponent<Value> : jacobi_exponent<Value>;
-  const bool capped = settings.max_sweeps > 0;
-
-  const auto scaling = normalize<exponent>(a);
-  MaskOf<Value> converged;
-  if constexpr (requires { r.columns(); }) {
-    factor_qr(a, r, work.factors, settings.vectors);
-    converged = diagonalize<Method, known_value<decltype(r.columns())>>(r, v, work, settings);
-    if (settings.vectors) multiply_rows(a, r, work.row);
-  } else {
-    converged = diagonalize<Method, MaxRows>(a, v, work, settings);
-  }
-  const auto code = [](Status status) { return Index(static_cast<int>(status)); };
-  sink.status(select(scaling.finite,
-                     select(converged, code(Status::ok), code(Status::not_converged)),
-                     code(Status::invalid_entries)));
-  const auto usable = capped ? scaling.finite : scaling.finite && converged;
+template <class TileA, class TileV, class Block, class Value, class Real, class Sink>
+SHOAL_FN void finish_svd(const Decomposed<Real>& decomposed, TileA& a, TileV& v, Block& block,
+                         const SvdWork<Value>& work, const SvdSettings& settings, Sink& sink) {
+  const auto& scaling = decomposed.scaling;
+  sink.status(decomposed.status());
+  const auto usable =
+      settings.max_sweeps > 0 ? scaling.finite : scaling.finite && decomposed.converged;
   const Real bias = select(usable, Real(0), not_a_number<Value>());
 
   if (settings.vectors && settings.transposed) fix_signs(a, v, work);

@@ -70,9 +70,11 @@ SHOAL_FN Status svd_alone(const Value (&matrix)[M][N], RealOf<Value> (&s)[K], Pu
     wide ? put_u(i, k, conj(x)) : put_vh(k, i, conj(x));
   };
   SortingSink<Value, K, decltype(put_left), decltype(put_right)> sink{s, put_left, put_right};
-  alignas(Value) RealOf<Value> work[svd_work_reals(K)];
-  svd<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, v, SvdWork<Value>(work, K),
-                                 {Vectors, false, wide, 0, 0}, sink);
+  alignas(Value) RealOf<Value> storage[svd_work_reals(K)];
+  const SvdWork<Value> work(storage, K);
+  const SvdSettings settings{Vectors, false, wide, 0, 0};
+  finish_svd(decompose<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, work, settings), a, v, v, work,
+             settings, sink);
   return static_cast<Status>(sink.code);
 }
 

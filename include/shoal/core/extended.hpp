@@ -70,6 +70,14 @@ SHOAL_FN Value rounded(Extended<Value> x) {
   return x.mantissa * Powers::exact_power(first) * Powers::power(x.exponent - first);
 }
 
+/// x 2^exponent, for a whole exponent of any size.
+template <class Value>
+SHOAL_FN Value shifted(Value x, RealOf<Value> exponent) {
+  using Powers = Exponents<RealOf<Value>>;
+  const auto first = Powers::clamped(exponent);
+  return rounded(Extended<Value>{x * Powers::exact_power(first), exponent - first});
+}
+
 /// Multiplies by a factor that is well inside the type's range.
 template <class Value>
 SHOAL_FN Extended<Value> operator*(Extended<Value> x, Value factor) {

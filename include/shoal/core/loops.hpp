@@ -119,6 +119,16 @@ struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Packet {
   T items[N];
 };
 
+/// A matrix of any strides.
+template <class T>
+struct Strided {
+  T* data;
+  long long row_stride;
+  long long column_stride;
+
+  SHOAL_FN T& operator()(int i, int j) const { return data[i * row_stride + j * column_stride]; }
+};
+
 /// The array whose i-th item is item_at(i).
 template <int N, class ItemAt>
 SHOAL_FN auto generate(Fixed<N> count, ItemAt item_at) {

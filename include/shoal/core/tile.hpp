@@ -36,6 +36,21 @@ SHOAL_FN void for_slots(const Tile& tile, int from, Body body) {
   for_range(tile.first_slot(from), tile.slots(), body);
 }
 
+/// Calls body(slot) for the rows from `first` to `last`, and for others that share their slots.
+template <class Tile, class Body>
+SHOAL_FN void for_slots_between(const Tile& tile, int first, int last, Body body) {
+  constexpr unsigned size = Tile::Team::size;
+  const auto begin = static_cast<int>(first / size);
+  const auto end = static_cast<int>((last + size) / size);
+  if constexpr (is_fixed<decltype(tile.slots())>) {
+    repeat(tile.slots(), [&](int slot) {
+      if (begin <= slot && slot < end) body(slot);
+    });
+  } else {
+    for_range(begin, min(end, tile.slots()), body);
+  }
+}
+
 /// Calls body(first_slot, count) on groups that cover the same slots as for_slots.
 template <class Tile, class Body>
 SHOAL_FN void for_groups(const Tile& tile, int from, Body body) {
@@ -115,25 +130,34 @@ SHOAL_FN void for_steps(const Tile& tile, Body body) {
   }
 }
 
-/// N sums over the rows from `from` on (as for_slots) of the whole team, where add(sums, slot)
-/// adds one row's terms. Long sums are blocked, to keep their error small.
-template <class T, class Tile, int N, class Add>
-SHOAL_FN Array<T, N> column_sums(Tile& tile, int from, Fixed<N> count, Add add) {
-  const auto sum_slots = [&](int first, auto last) {
-    auto sums = filled(count, T(0));
-    for_chunks<1>(first, last, [&](int slot, auto) { add(sums, slot); });
-    return sums;
-  };
-  Array<T, N> total;
-  if constexpr (is_fixed<decltype(tile.slots())>) {
-    total = sum_slots(tile.first_slot(from), tile.slots());
-  } else {
-    constexpr int block = 256;
-    total = filled(count, T(0));
-    for (int first = tile.first_slot(from); first < tile.slots(); first += block) {
-      const auto sums = sum_slots(first, min(first + block, tile.slots()));
+/// The N sums of the terms in [first, last), taken in blocks of Block, which are in turn taken in
+/// blocks a sixteenth as long. A running sum of like terms would lose an ulp for every few of them.
+template <int Block, class T, int N, class Add>
+SHOAL_FN Array<T, N> blocked_sums(int first, int last, Fixed<N> count, Add add) {
+  auto total = filled(count, T(0));
+  SHOAL_ROLLED
+  for (; first < last; first += Block) {
+    if constexpr (Block == 1) {
+      add(total, first);
+    } else {
+      const auto sums = blocked_sums<Block / 16, T>(first, min(first + Block, last), count, add);
       repeat(count, [&](int c) { total[c] = total[c] + sums[c]; });
     }
+  }
+  return total;
+}
+
+/// N sums over the rows from `from` on (as for_slots) of the whole team, where add(sums, slot)
+/// adds one row's terms.
+template <class T, class Tile, int N, class Add>
+SHOAL_FN Array<T, N> column_sums(Tile& tile, int from, Fixed<N> count, Add add) {
+  Array<T, N> total;
+  if constexpr (is_fixed<decltype(tile.slots())>) {
+    total = filled(count, T(0));
+    for_slots(tile, from, [&](int slot) { add(total, slot); });
+  } else {
+    constexpr int block = Tile::Team::size == 1 ? 4096 : 256;
+    total = blocked_sums<block, T>(tile.first_slot(from), tile.slots(), count, add);
   }
   tile.team.combine(total, Sum{});
   return total;
@@ -147,6 +171,20 @@ SHOAL_FN auto panel_dots(Tile& a, const Column& w, int from, int start, Width wi
     const auto x = a.read(slot, start, width);
     repeat(width, [&](int c) { sums[c] = fma(conj(w[slot]), x[c], sums[c]); });
   });
+}
+
+/// Publishes the squared norm of each column.
+template <class Tile, class Real>
+SHOAL_STEP void measure_columns(Tile& tile, Real* squares) {
+  tile.team.sync();
+  for_panels(tile, 0, [&](int start, auto width) {
+    const auto sums = column_sums<Real>(tile, 0, width, [&](auto& sum, int slot) {
+      const auto x = tile.read(slot, start, width);
+      repeat(width, [&](int c) { sum[c] = add_square(sum[c], x[c]); });
+    });
+    if (tile.team.rank() == 0) repeat(width, [&](int c) { squares[start + c] = sums[c]; });
+  });
+  tile.team.sync();
 }
 
 template <class Tile>

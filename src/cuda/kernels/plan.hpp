@@ -26,10 +26,13 @@ enum class Place : int { registers, shared, workspace };
 /// Which index should vary fastest across threads: along rows, down columns, or across matrices.
 enum class Order : int { rows, columns, batch };
 
+/// In place of Layout::dense: each matrix is dense and by rows, but they may lie anywhere.
+inline constexpr int dense_apart = 2;
+
 /// The class of an operand's strides.
 struct Layout {
   Order order;
-  int dense;  // the strides follow from the shape; otherwise they may be anything
+  int dense;  // 1 if the strides follow from the shape, and 0 if they may be anything
   int width;  // how many entries one aligned access moves
 };
 

@@ -101,7 +101,7 @@ class Mover {
                            Wanted wanted) const {
     constexpr int width = Aligned && L.order == Order::rows ? L.width : 1;
     using Entry = Walk<Layout{L.order, L.dense, width}, Matrices, Columns, Bound>;
-    if (L.dense != 0 && L.order == Order::rows && start_flat_load(operand, rows, Columns, stage))
+    if (L.dense == 1 && L.order == Order::rows && start_flat_load(operand, rows, Columns, stage))
       return;
     if constexpr (uses_table<L>) sync();  // the last operand's offsets may still be in use
     if (prepare<L>(operand)) sync();
@@ -182,7 +182,7 @@ class Mover {
 
   /// With the batch last, each thread keeps to one matrix, and so needs no table of their offsets.
   template <Layout L>
-  static constexpr bool uses_table = L.dense == 0 && L.order != Order::batch;
+  static constexpr bool uses_table = L.dense != 1 && L.order != Order::batch;
 
   template <Layout L>
   SHOAL_FN bool prepare(const Operand& operand) const {
@@ -196,7 +196,9 @@ class Mover {
   SHOAL_FN auto* address(const Operand& operand,
                          const Walk<L, Matrices, Columns, Bound>& entry) const {
     auto* data = static_cast<Value*>(operand.data);
-    if constexpr (L.dense != 0) {
+    if constexpr (L.dense == dense_apart) {
+      data += offsets_[entry.matrix()] + entry.dot(0U, unsigned{Columns}, 1U);
+    } else if constexpr (L.dense != 0) {
       const unsigned rows = entry.rows.count;
       const bool by_rows = L.order == Order::rows;
       data += first_ * rows * Columns;

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/svd_problem.hpp"
-#include "cuda/kernels/svd_plan.hpp"
-#include "cuda/kernels/tiles.hpp"
-#include "shoal/algo/svd.hpp"
+#include "cuda/kernels/svd_tiles.hpp"
 
 namespace shoal::cuda {
 
@@ -19,51 +17,31 @@ class SvdBlock {
   static constexpr Place a_place = Plan.route.a;
   static constexpr Place v_place = Plan.route.v;
   static constexpr Place work_place = Plan.route.work;
-  static constexpr bool unrolled = Plan.route.unrolled != 0;
 
  public:
   SHOAL_FN SvdBlock(const SvdProblem& problem, Offset first, BlockMemory memory)
       : problem_(problem),
         rows_(Plan.exact != 0 ? Plan.max_rows : problem.rows),
         matrix_(matrices == 1 ? 0 : static_cast<int>(thread_index() / team_size)),
-        at_(layout(rows_)),
+        at_(memory_layout<SvdMemory, Plan>(rows_)),
         memory_{memory.shared, memory.workspace + block_index() * at_.used.workspace_bytes},
         mover_(problem.batch, first + Offset{block_index()} * matrices,
                memory_.at<Offset>(Place::shared, at_.offsets)) {}
 
   SHOAL_FN void run() {
     assume(thread_index() < Plan.route.threads);
-    auto team = make_team<team_size, Plan.route.threads, sizeof(Value)>(
-        memory_.at<char>(Place::shared, at_.partials));
-    const auto a_stage = memory_.stage<Value, a_place>(at_.a);
-    auto a = make_tile<a_place, Plan.a_slots(), n, unrolled>(team, rows_, a_stage, matrix_);
-    auto v = make_tile<v_place, Plan.v_slots(), n, unrolled>(
-        team, n, memory_.stage<Value, v_place>(at_.v), matrix_);
-    auto r = [&] {
-      if constexpr (Plan.route.qr_first != 0) {
-        return make_tile<v_place, Plan.v_slots(), n, false>(
-            team, n, memory_.stage<Value, v_place>(at_.r), matrix_);
-      } else {
-        return NoTile{};
-      }
-    }();
-    auto block = make_tile<a_place, Plan.a_slots(), block_columns, unrolled>(
-        team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
-    Array<Real, work_place == Place::registers ? svd_work_reals(n) : 1> own_work;
-    Real* const work =
-        work_place == Place::registers
-            ? own_work.items
-            : memory_.at<Real>(work_place, at_.work + matrix_ * static_cast<int>(at_.work_stride));
-
-    mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(), a_stage);
-    fill_tile(a, a_stage, matrix_);
-    if (Plan.vectors != 0) clear_padding(v);
-    if constexpr (Plan.route.qr_first != 0) clear_padding(r);
-    const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0, Plan.transposed != 0,
-                               problem_.max_sweeps, problem_.tolerance};
-    svd<Plan.route.method, Plan.max_rows>(
-        a, v, r, block, SvdWork<Value>(work, n, static_cast<int>(at_.work_stride / sizeof(Real))),
-        settings, *this);
+    with_svd_tiles<Plan>(
+        rows_, matrix_, at_, memory_, [&](auto& a, auto& v, const auto& work, auto decompose) {
+          const auto a_stage = memory_.stage<Value, a_place>(at_.a);
+          auto block = make_tile<a_place, Plan.a_slots(), block_columns, Plan.route.unrolled != 0>(
+              a.team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
+          mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(),
+                                                                           a_stage);
+          fill_tile(a, a_stage, matrix_);
+          const SvdSettings settings{Plan.vectors != 0, Plan.block_columns > 0,
+                                     Plan.transposed != 0, problem_.max_sweeps, problem_.tolerance};
+          finish_svd(decompose(settings), a, v, block, work, settings, *this);
+        });
   }
 
   SHOAL_FN void status(int code) const {
@@ -118,16 +96,6 @@ class SvdBlock {
 
  private:
   static constexpr int block_columns = Plan.block_columns > 0 ? Plan.block_columns : 1;
-
-  SHOAL_FN static SvdMemory layout([[maybe_unused]] int rows) {
-    constexpr SvdPlan plan = Plan;
-    if constexpr (Plan.max_rows > 0) {
-      constexpr SvdMemory known(plan, 0);
-      return known;
-    } else {
-      return {plan, rows};
-    }
-  }
 
   SHOAL_FN auto rows() const {
     constexpr int bound = Plan.max_rows;

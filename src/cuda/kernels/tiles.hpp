@@ -7,6 +7,18 @@
 
 namespace shoal::cuda {
 
+/// The memory of a plan's block, which depends on the rows only if the plan does not bound them.
+template <class Memory, auto Plan>
+SHOAL_FN Memory memory_layout([[maybe_unused]] int rows) {
+  constexpr auto plan = Plan;
+  if constexpr (plan.max_rows > 0) {
+    constexpr Memory known(plan, 0);
+    return known;
+  } else {
+    return {plan, rows};
+  }
+}
+
 /// A tile in registers, or one that is the stage's `matrix` itself. Slots is 0 if it is not known;
 /// otherwise the stage has room for that many from each thread.
 template <Place Where, int Slots, int Columns, bool Unrolled, class Team, class Value, class Index>

@@ -1,0 +1,75 @@
+// The routes for QR and quick least squares that are worth timing, for
+// src/cuda/householder_tuning.cpp.
+#include "base/array.hpp"
+#include "base/error.hpp"
+#include "bench/rectangular_case.hpp"
+#include "bench/tune.hpp"
+#include "cuda/householder.hpp"
+#include "cuda/vendor.hpp"
+#include "ops/rectangular.hpp"
+#include "routes/rectangular.hpp"
+
+namespace shoal::bench {
+namespace {
+
+using cuda::HouseholderChoice;
+
+/// The tuned choice, and then the others.
+std::vector<HouseholderChoice> candidates(const HouseholderProblem& problem, shoal_dtype dtype) {
+  std::vector choices{cuda::choose(problem, dtype, cuda::gpu_info(0))};
+  const auto consider = [&](const HouseholderChoice& choice) {
+    if (choice != choices.front()) choices.push_back(choice);
+  };
+  const int n = problem.columns;
+  for (int team = 1; team <= 256 && team < 2 * problem.rows; team *= 2) {
+    const int slots = cuda::register_slots(problem.rows, team);
+    const int registers = slots * (n + 1) * item_bytes(dtype) / 4;
+    if (registers > 200 || slots > 32 || (registers < 28 && team > 1)) continue;
+    if (slots * n * n < 4500 && n <= 20) consider({team, cuda::Place::registers, true});
+    if (team > 1 && n > 8) consider({team, cuda::Place::registers, false});
+  }
+  return choices;
+}
+
+void visit_routes(const HouseholderProblem& problem, shoal_dtype dtype, Route route,
+                  const RouteVisitor& visit) {
+  const std::function<void()> by_vendor = route.launch;
+  for (const HouseholderChoice& choice : candidates(problem, dtype)) {
+    const cuda::HouseholderPlan plan = cuda::plan_for(problem, dtype, choice, cuda::gpu_info(0));
+    route.name =
+        concatenate("RSW"[static_cast<int>(choice.a)], choice.team, choice.unrolled ? "u" : "");
+    route.kernel.emplace(cuda::householder_family, plan);
+    route.launch = [&] { cuda::householder(problem, plan, default_queue); };
+    visit(route);
+  }
+  if (problem.columns > 48) visit({"vendor", std::nullopt, route.count, by_vendor, route.error});
+}
+
+}  // namespace
+
+void rectangular_routes(const std::string& function, const Case& what, Device device,
+                        const RouteVisitor& visit) {
+  support::with_type(what.dtype, [&]<class T>(T) {
+    const RectangularCase<T> matrices(rectangular_function(function), what);
+    const std::int64_t count = device.kind == SHOAL_CUDA ? matrices.count(device) : 2;
+    const auto arrays = matrices.arrays(count, device);
+    Route route{"", std::nullopt, count, nullptr, [&] {
+                  const double worst = sampled_error(arrays);
+                  arrays.clear();
+                  return worst;
+                }};
+    if (matrices.fits) {
+      ops::fit(arrays.views.fit(matrices.task, true), [&](const FitProblem& problem) {
+        route.launch = [&] { cuda::fit_by_vendor(problem, what.dtype, default_queue); };
+        visit_routes(routes::restated(problem), what.dtype, route, visit);
+      });
+    } else {
+      ops::qr(arrays.views.qr(matrices.task, true), [&](const QrProblem& problem) {
+        route.launch = [&] { cuda::qr_by_vendor(problem, what.dtype, default_queue); };
+        visit_routes(routes::restated(problem, what.dtype), what.dtype, route, visit);
+      });
+    }
+  });
+}
+
+}  // namespace shoal::bench

@@ -1,0 +1,167 @@
+// Column operations that make one matrix's columns orthogonal, in lanes that each have their own
+// pivots.
+#pragma once
+
+#include "shoal/algo/tasks.hpp"
+#include "shoal/core/extended.hpp"
+#include "shoal/core/tile.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// The sum of a row's entries x times factor(j).
+template <class Tile, class Factor>
+SHOAL_FN auto row_dot(const Tile& tile, int slot, Factor factor) {
+  typename Tile::Value sum(0);
+  for_panels(tile, 0, [&](int start, auto width) {
+    const auto x = tile.read(slot, start, width);
+    repeat(width, [&](int c) { sum = fma(x[c], factor(start + c), sum); });
+  });
+  return sum;
+}
+
+/// Subtracts multiples[j] times column `pivot` from each column j.
+template <class Tile, class Value>
+SHOAL_STEP void subtract_multiples(Tile& tile, IndexOf<Value> pivot, const Value* multiples) {
+  for_slots(tile, 0, [&](int slot) {
+    Value lead(0);
+    for_panels(tile, 0, [&](int start, auto width) {
+      const auto x = tile.read(slot, start, width);
+      repeat(width, [&](int c) { lead = select(pivot == IndexOf<Value>(start + c), x[c], lead); });
+    });
+    for_panels(tile, 0, [&](int start, auto width) {
+      update(tile, slot, start, width,
+             [&](Value x, int c) { return fma(-lead, multiples[start + c], x); });
+    });
+  });
+}
+
+/// One step of modified Gram-Schmidt, in the inner product that weighs each row by metric(row):
+/// publishes the multiples of column k that the columns j with wanted(j) must lose.
+template <class Tile, class Metric, class Wanted, class Value>
+SHOAL_STEP void find_projections(Tile& tile, int k, Metric metric, Wanted wanted,
+                                 Value* multiples) {
+  using Real = RealOf<Value>;
+  const auto column = tile.column(k);
+  const auto weighted = [&](int slot) { return column[slot] * metric(row_of(tile, slot)); };
+  const Real squares = column_sums<Real>(tile, 0, Fixed<1>{}, [&](auto& sum, int slot) {
+    sum[0] = sum[0] + real(conj(column[slot]) * weighted(slot));
+  })[0];
+  const auto usable = squares > Real(safe_square<Value>);
+  const Real inverse = reciprocal(select(usable, squares, Real(1)));
+  tile.team.sync();
+  for_panels(tile, 0, [&](int start, auto width) {
+    const auto dots = column_sums<Value>(tile, 0, width, [&](auto& sums, int slot) {
+      const auto x = tile.read(slot, start, width);
+      const Value factor = conj(weighted(slot));
+      repeat(width, [&](int c) { sums[c] = fma(factor, x[c], sums[c]); });
+    });
+    if (tile.team.rank() != 0) return;
+    repeat(width, [&](int c) {
+      multiples[start + c] = select(usable && wanted(start + c), dots[c] * inverse, Value(0));
+    });
+  });
+  tile.team.sync();
+}
+
+/// Gaussian elimination on the columns of diag(weights) X with complete pivoting, which leaves
+/// columns that are well conditioned however the weights differ (Peters and Wilkinson, 1970).
+///
+/// An entry that may be rounding error must not become a constraint because its row is heavy. So it
+/// competes as if it were in the lightest row, and is dropped if its row far outweighs the pivot's.
+template <class TileX>
+class ColumnElimination {
+  using Value = typename TileX::Value;
+  using Real = RealOf<Value>;
+  using Index = IndexOf<Value>;
+
+ public:
+  /// Only the columns with sizes[j] < 0 take part, and each gets the size of its pivot there.
+  SHOAL_FN ColumnElimination(TileX& x, const Real* weights, Real lightest, Real* sizes,
+                             Value* multiples)
+      : x_(x), weights_(weights), lightest_(lightest), sizes_(sizes), multiples_(multiples) {}
+
+  /// Takes one step, given the rounding error of each column, and returns the pivot's column.
+  SHOAL_STEP Index step(const Real* noise) {
+    const Pivot pivot = find_pivot(noise);
+    const Value head = publish_row(pivot);
+    const Real scale = Exponents<Real>::power(-Exponents<Real>::of(magnitude(head)));
+    const Value inverse = reciprocal(head * scale);
+    share(x_.team, x_.columns(), [&](int j) {
+      sizes_[j] = select(pivot.column == Index(j), magnitude(head) * pivot.weight, sizes_[j]);
+      multiples_[j] = select(sizes_[j] < Real(0), multiples_[j] * scale * inverse, Value(0));
+    });
+    x_.team.sync();
+    const Real heavy = pivot.weight * Real(stiff_spread<ScalarOf<Value>>);
+    for_strips(x_, [&](int slot, int start, auto width) {
+      const auto outweighs = weight_of(slot) > heavy;
+      update(x_, slot, start, width, [&](Value entry, int c) {
+        return select(
+            outweighs && pivot.column == Index(start + c) && magnitude(entry) <= noise[start + c],
+            Value(0), entry);
+      });
+    });
+    subtract_multiples(x_, pivot.column, multiples_);
+    return pivot.column;
+  }
+
+ private:
+  /// Past the last row and column, if nothing is left.
+  struct Pivot {
+    Index row;
+    Index column;
+    Real weight;
+  };
+
+  SHOAL_FN Real weight_of(int slot) const {
+    return row_of(x_, slot) < x_.rows ? weights_[row_of(x_, slot)] : Real(0);
+  }
+
+  SHOAL_FN Pivot find_pivot(const Real* noise) const {
+    const Pivot none{Index(x_.rows), Index(x_.columns()), Real(0)};
+    Pivot own = none;
+    Real best(0);
+    for_slots(x_, 0, [&](int slot) {
+      const Real weight = weight_of(slot);
+      for_range(0, x_.columns(), [&](int j) {
+        const Real entry = magnitude(x_(slot, j));
+        const Real size = entry * select(entry > noise[j], weight, min(weight, lightest_));
+        const auto better = sizes_[j] < Real(0) && size > best;
+        best = select(better, size, best);
+        own = {select(better, Index(row_of(x_, slot)), own.row),
+               select(better, Index(j), own.column), select(better, weight, own.weight)};
+      });
+    });
+    auto& team = x_.team;
+    const auto leads = best == combined(team, best, Maximum{});
+    const Index row = combined(team, select(leads, own.row, none.row), Minimum{});
+    return {row, combined(team, select(own.row == row, own.column, none.column), Minimum{}),
+            combined(team, select(own.row == row, own.weight, Real(0)), Maximum{})};
+  }
+
+  /// Copies the pivot's row to the multiples, and returns the pivot.
+  SHOAL_FN Value publish_row(const Pivot& pivot) const {
+    Value head(1);
+    x_.team.sync();
+    for_panels(x_, 0, [&](int start, auto width) {
+      const auto entries = column_sums<Value>(x_, 0, width, [&](auto& sums, int slot) {
+        const auto own = x_.read(slot, start, width);
+        const auto is_pivots = pivot.row == Index(row_of(x_, slot));
+        repeat(width, [&](int c) { sums[c] = select(is_pivots, own[c], sums[c]); });
+      });
+      repeat(width, [&](int c) {
+        head = select(pivot.column == Index(start + c), entries[c], head);
+        if (x_.team.rank() == 0) multiples_[start + c] = entries[c];
+      });
+    });
+    x_.team.sync();
+    return head;
+  }
+
+  TileX& x_;
+  const Real* weights_;
+  Real lightest_;
+  Real* sizes_;
+  Value* multiples_;
+};
+
+}  // namespace shoal::inline SHOAL_ISA

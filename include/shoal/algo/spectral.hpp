@@ -1,0 +1,259 @@
+// What rests on the singular values of a matrix as it stands: the values themselves, the rank, the
+// condition number and the pseudo-inverse. spectral_fit.hpp adds least squares.
+#pragma once
+
+#include "shoal/algo/column_ops.hpp"
+#include "shoal/algo/ports.hpp"
+#include "shoal/algo/svd.hpp"
+#include "shoal/algo/weights.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+struct SpectralSettings {
+  SpectralTask task;
+  bool wide;  // the tile holds the transpose of the caller's matrix
+  bool weighted;
+  bool has_cutoff = false;  // or else the default rule of least squares applies
+  bool absolute = false;    // the cut-off is not relative to the largest value
+  bool own_cutoff = false;  // each item has one, in place of this
+  double cutoff = 0;
+  int sides = 0;
+  int result_shift = 0;  // results are as if the matrix and b were 2 to this power larger
+
+  [[nodiscard]] SHOAL_FN constexpr bool fits() const {
+    return task == SpectralTask::fit || task == SpectralTask::factors;
+  }
+  [[nodiscard]] SHOAL_FN constexpr bool needs_vectors() const {
+    return fits() || task == SpectralTask::pinv;
+  }
+  /// Whether a fit has a middle factor.
+  [[nodiscard]] SHOAL_FN constexpr bool reweighs() const {
+    return fits() && !has_cutoff && has_row_factors();
+  }
+  [[nodiscard]] SHOAL_FN constexpr bool has_row_factors() const {
+    return weighted || (fits() && wide);
+  }
+};
+
+/// The reals in the two parts of a SpectralWork.
+SHOAL_FN constexpr int spectral_short_reals(int k, bool is_complex) {
+  return (is_complex ? 5 : 4) * whole_panels(k);
+}
+SHOAL_FN constexpr long long spectral_long_reals(const SpectralSettings& settings, int m, int k,
+                                                 bool is_complex) {
+  const long long values =
+      (settings.fits() ? m : 0) + (settings.reweighs() ? (k + 1LL) * (k | 1) : 0);
+  return values * (is_complex ? 2 : 1) + (settings.has_row_factors() ? m + m % 2 : 0);
+}
+
+/// The vectors that a team shares besides the SVD's, for a matrix whose shorter side is k, and to
+/// which the caller gives m rows.
+template <class Value>
+struct SpectralWork {
+  using Real = RealOf<Value>;
+
+  Value* multiples;   // k
+  Real* inverses;     // k: of the singular values that count, and zero for the others
+  Real* shifts;       // k: see equilibrate
+  Real* sizes;        // k
+  Value* side;        // m, for a fit: a right-hand side
+  Real* row_weights;  // m, in the same memory
+  Value* middle;      // if the fit reweighs: k rows with an odd pitch, and one for scratch
+  Real* row_factors;  // m
+
+  SHOAL_FN SpectralWork(const SpectralSettings& settings, Real* short_part, int k, Real* long_part,
+                        int m)
+      : multiples(reinterpret_cast<Value*>(short_part)),
+        inverses(reinterpret_cast<Real*>(multiples + whole_panels(k))),
+        shifts(inverses + whole_panels(k)),
+        sizes(shifts + whole_panels(k)),
+        side(reinterpret_cast<Value*>(long_part)),
+        row_weights(long_part),
+        middle(side + (settings.fits() ? m : 0)),
+        row_factors(
+            reinterpret_cast<Real*>(middle + (settings.reweighs() ? (k + 1LL) * (k | 1) : 0))) {}
+};
+
+/// One item's matrix, which is tall in the tile `a`. decompose() must run svd.hpp's function of
+/// that name, or another that leaves the same, on `a`, `v` and `values`.
+template <class TileA, class TileV, class Io, class Decompose>
+class Spectrum {
+ public:
+  using Value = typename TileA::Value;
+  using Real = RealOf<Value>;
+  using Scalar = ScalarOf<Value>;
+  using Index = IndexOf<Value>;
+  using Powers = Exponents<Real>;
+
+  TileA& a;
+  TileV& v;
+  Real* values;
+  const SpectralWork<Value>& work;
+  const SpectralSettings& settings;
+  Io& io;
+  Decompose decompose;
+
+  Weighing<Real> weighing;
+  Real shift{0};  // the exponent that the matrix alone has lost
+  Real largest{0};
+  Index status{0};
+  Index rank{0};
+
+  SHOAL_FN Spectrum(TileA& tall, TileV& square, Real* diagonal, const SpectralWork<Value>& vectors,
+                    const SpectralSettings& call, Io& ports, Decompose run_svd)
+      : a(tall),
+        v(square),
+        values(diagonal),
+        work(vectors),
+        settings(call),
+        io(ports),
+        decompose(run_svd) {}
+
+  /// Those of the caller's matrix.
+  [[nodiscard]] SHOAL_FN int rows() const { return settings.wide ? int{a.columns()} : a.rows; }
+
+  /// The exponent that the matrix and b have both lost.
+  SHOAL_FN Real common_shift() const {
+    return weighing.shift + Real(static_cast<Scalar>(settings.result_shift));
+  }
+
+  /// Loads the matrix and the roots of its weights, and zeroes the rows that they drop.
+  SHOAL_FN void load() {
+    io.load(PortTag<Port::a>{}, {a.rows, a.columns()}, a);
+    if (!settings.weighted) return;
+    const auto weight = io.input(PortTag<Port::weights>{}, {rows()});
+    const auto for_own = [&](auto visit) { share(a.team, rows(), visit); };
+    for_own([&](int i) { work.row_factors[i] = weight(i, 0); });
+    weighing = take_roots<Real>(
+        a.team, [&](auto visit) { for_own([&](int i) { visit(work.row_factors[i]); }); });
+    a.team.sync();
+    with_roots([](Value x, Real root) { return select(root > Real(0), x, Value(0)); });
+  }
+
+  /// Multiplies the rows by the roots of their weights.
+  SHOAL_FN void apply_weights() {
+    if (!settings.weighted) return;
+    const auto scaling = normalize<LimitsOf<Value>::max_exponent / 2>(a);
+    weighing.valid = weighing.valid && scaling.finite;
+    shift = Powers::of(scaling.unit) + Powers::of(Real(scaling.inverse_target));
+    with_roots([](Value x, Real root) { return x * root; });
+  }
+
+  /// Leaves singular values, of either sign, of which the largest is about 1 or more, or zero.
+  SHOAL_FN void diagonalize() {
+    const Decomposed<Real> decomposed = decompose();
+    status = unless_invalid<Real>(weighing.valid, decomposed.status());
+    shift = shift + Powers::of(decomposed.scaling.unit);
+    a.team.sync();
+    share(a.team, a.columns(),
+          [&](int j) { values[j] = values[j] * Real(decomposed.scaling.inverse_target); });
+    a.team.sync();
+    repeat(a.columns(), [&](int j) { largest = max(largest, abs(values[j])); });
+  }
+
+  /// Sets the rank and the inverses.
+  SHOAL_FN void truncate() {
+    Real cutoff(settings.has_cutoff ? static_cast<Scalar>(settings.cutoff)
+                                    : rank_tolerance<Scalar>(a.columns()));
+    if (settings.own_cutoff) cutoff = io.input(PortTag<Port::cutoff>{}, {1})(0, 0);
+    status = unless_invalid<Real>(cutoff == cutoff, status);  // NOLINT(misc-redundant-expression)
+    // Smaller values have no correct digit, and their inverses could overflow.
+    constexpr auto least = power_of_two<Scalar>(-LimitsOf<Value>::max_exponent * 11 / 32);
+    cutoff = settings.absolute ? shifted(cutoff, -shift - common_shift()) : cutoff * largest;
+    if (settings.needs_vectors()) cutoff = max(cutoff, largest * Real(least));
+    repeat(a.columns(),
+           [&](int j) { rank = rank + select(abs(values[j]) > cutoff, Index(1), Index(0)); });
+    share(a.team, a.columns(), [&](int j) {
+      work.inverses[j] = select(abs(values[j]) > cutoff, reciprocal(values[j]), Real(0));
+    });
+    a.team.sync();
+  }
+
+  SHOAL_FN void store_values() {
+    if (settings.sides > 0 && a.columns() > 0) {  // they go with a fit, which may have failed
+      const Real x = real(io.input(PortTag<Port::x>{}, {1})(0, 0));
+      status = unless_invalid<Real>(x == x, status);  // NOLINT(misc-redundant-expression)
+    }
+    share(a.team, a.columns(), [&](int j) { values[j] = abs(values[j]); });
+    a.team.sync();
+    auto* const places = reinterpret_cast<Index*>(work.sizes);
+    share(a.team, a.columns(), [&](int j) { places[j] = descending_rank(values, a.columns(), j); });
+    a.team.sync();
+    put_vector(io, PortTag<Port::values>{}, {a.columns()}, a.team, [&](int place) {
+      Real value(0);
+      repeat(a.columns(),
+             [&](int j) { value = select(places[j] == Index(place), values[j], value); });
+      return shifted(value, shift + common_shift());
+    });
+  }
+
+  SHOAL_FN void store_condition() {
+    Real smallest = largest;
+    repeat(a.columns(), [&](int j) { smallest = min(smallest, abs(values[j])); });
+    const Real infinity(2 * Real(LimitsOf<Value>::largest));
+    const auto regular = smallest >= Real(LimitsOf<Value>::smallest_normal);
+    const Real inverse = reciprocal(select(regular, smallest, Real(1)));
+    const Real ratio = largest * inverse;
+    const Real corrected = fma(fma(-ratio, smallest, largest), inverse, ratio);
+    put_vector(io, PortTag<Port::values>{}, {1}, a.team,
+               [&](int) { return select(regular && ratio < infinity, corrected, infinity); });
+  }
+
+  /// V S^+ U^H, a row at a time.
+  SHOAL_FN void store_inverse() {
+    constexpr int team_size = TileV::Team::size;
+    io.output(PortTag<Port::x>{}, {a.columns(), a.rows}, [&](auto put) {
+      const auto store_row = [&](int j) {
+        a.team.sync();
+        if (a.team.rank() == j % team_size) {
+          for_panels(v, 0, [&](int start, auto width) {
+            const auto x = v.read_any(j / team_size, start, width);
+            repeat(width, [&](int c) {
+              work.multiples[start + c] = conj(x[c]) * work.inverses[start + c];
+            });
+          });
+        }
+        a.team.sync();
+        for_slots(a, 0, [&](int slot) {
+          const Value sum = conj(row_dot(a, slot, [&](int l) { return work.multiples[l]; }));
+          if (row_of(a, slot) < a.rows)
+            put(j, row_of(a, slot), biased(rounded(Extended<Value>{sum, -shift}), Real(0)));
+        });
+      };
+      if constexpr (team_size == 1) {
+        for_steps(v, store_row);
+      } else {
+        repeat(int{a.columns()}, store_row);
+      }
+    });
+  }
+
+  /// Runs any task but fit and factors.
+  SHOAL_FN void run() {
+    load();
+    apply_weights();
+    diagonalize();
+    if (settings.task == SpectralTask::values) {
+      store_values();
+    } else if (settings.task == SpectralTask::cond) {
+      store_condition();
+    } else {
+      truncate();
+      if (settings.task == SpectralTask::pinv) store_inverse();
+    }
+    io.finish(status, rank);
+  }
+
+ private:
+  template <class Change>
+  SHOAL_FN void with_roots(Change change) {
+    for_strips(a, [&](int slot, int start, auto width) {
+      update(a, slot, start, width, [&](Value x, int c) {
+        const int i = settings.wide ? start + c : min(row_of(a, slot), a.rows - 1);
+        return change(x, work.row_factors[i]);
+      });
+    });
+  }
+};
+
+}  // namespace shoal::inline SHOAL_ISA

@@ -1,0 +1,377 @@
+// The careful method for least squares. It scales the matrix to B, takes B's SVD and truncates it.
+// Column operations then turn the singular vectors into the factors of the solution Y M X^H b: they
+// make X orthonormal under the rows' weights and scales, and Y orthogonal to the null space under
+// the columns' scales. M records what was done to X. Multiplying it into Y would mix columns of
+// very different sizes, and spoil the residual.
+#pragma once
+
+#include "shoal/algo/spectral.hpp"
+#include "shoal/core/memory_tile.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// S is a Spectrum. X and Y are its tiles `a` and `v`, or for a wide matrix `v` and `a`.
+template <class S, class TileX, class TileY>
+class SpectralFit {
+  using Value = typename S::Value;
+  using Real = RealOf<Value>;
+  using Scalar = ScalarOf<Value>;
+  using Index = IndexOf<Value>;
+  using Mask = MaskOf<Value>;
+  using Powers = Exponents<Real>;
+  static constexpr int max_exponent = LimitsOf<Value>::max_exponent;
+  /// Uneven rows weigh at most 2 to this power, and all but the most extreme at least 2 to the
+  /// next.
+  static constexpr int heaviest_exponent = max_exponent * 25 / 32;
+  static constexpr int lightest_exponent = -max_exponent * 9 / 64;
+  static constexpr Scalar no_exponent = -8 * max_exponent;
+
+ public:
+  SHOAL_FN SpectralFit(S& spectrum, TileX& x, TileY& y)
+      : s_(spectrum), work_(spectrum.work), x_(x), y_(y) {}
+
+  /// The columns of the tile `a` are scaled alike, unless the caller's cut-off forbids it.
+  SHOAL_FN void scale() {
+    auto& a = s_.a;
+    const SpectralSettings& settings = s_.settings;
+    if (settings.wide) transform(a, [](Value x) { return conj(x); });
+    if (settings.wide && !settings.weighted)
+      for_own_rows([&](int i) { work_.row_factors[i] = Real(1); });
+    if (!scales()) return s_.apply_weights();
+
+    equilibrate<2>(a, work_.shifts);
+    if (settings.weighted && !settings.wide) raise_heavy_rows();
+    measure_columns(a, work_.sizes);
+    scale_columns(a, [&](int j) { return Powers::exact_power(-half_exponent(work_.sizes[j])); });
+    a.team.sync();
+    share(a.team, a.columns(), [&](int j) {
+      const Real squares = work_.sizes[j];
+      work_.shifts[j] =
+          select(squares > Real(0), work_.shifts[j] + half_exponent(squares), Real(no_exponent));
+      if (settings.wide) work_.row_weights[j] = work_.shifts[j];
+    });
+    a.team.sync();
+  }
+
+  /// Follows the truncation.
+  SHOAL_FN void form_factors() {
+    if (scales() && !s_.settings.wide) avoid_null_space();
+    scale_columns(x_, [&](int j) { return select(counts(j), Real(1), Real(0)); });
+    scale_columns(y_, [&](int j) { return work_.inverses[j]; });
+    if (s_.settings.reweighs()) weigh_rows();
+  }
+
+  SHOAL_FN void store_factors() {
+    auto& io = s_.io;
+    const auto unsigned_zero = [](Value x, int, int) { return biased(x, Real(0)); };
+    copy_out(io, PortTag<Port::left>{}, {x_.rows, x_.columns()}, x_, unsigned_zero);
+    copy_out(io, PortTag<Port::right>{}, {y_.rows, y_.columns()}, y_,
+             [&](Value y, int j, int) { return biased(unless_unused(j, y), Real(0)); });
+    if (s_.settings.has_row_factors()) {
+      auto m = middle();
+      io.output(PortTag<Port::middle>{}, {m.rows, m.rows}, [&](auto put) {
+        share(m.team, m.rows, [&](int i) {
+          repeat(m.rows, [&](int j) {
+            put(i, j,
+                s_.settings.reweighs() ? biased(m.entry(i, j), Real(0)) : Value(i == j ? 1 : 0));
+          });
+        });
+      });
+      put_vector(io, PortTag<Port::row_factors>{}, {x_.rows}, x_.team,
+                 [&](int i) { return work_.row_factors[i]; });
+    }
+    put_vector(io, PortTag<Port::exponents>{}, {y_.rows + 1}, x_.team,
+               [&](int j) { return j < y_.rows ? solution_exponent(j) : residual_exponent(); });
+  }
+
+  SHOAL_FN void solve(int side) {
+    auto& io = s_.io;
+    const Real shift = load_side(side);
+    const auto t = [&](int slot) {
+      return row_of(x_, slot) < x_.rows ? work_.side[row_of(x_, slot)] : Value(0);
+    };
+    Value* const c = work_.multiples;
+    x_.team.sync();
+    for_panels(x_, 0, [&](int start, auto width) {
+      const auto dots = column_sums<Value>(x_, 0, width, [&](auto& sums, int slot) {
+        const auto x = x_.read(slot, start, width);
+        repeat(width, [&](int l) { sums[l] = fma(conj(x[l]), t(slot), sums[l]); });
+      });
+      if (x_.team.rank() == 0) repeat(width, [&](int l) { c[start + l] = dots[l]; });
+    });
+    x_.team.sync();
+    const auto c_at = [&](int l) { return c[l]; };
+    auto m = middle();
+    Value* const mixed = s_.settings.reweighs() ? &m.entry(m.rows, 0) : c;
+    if (s_.settings.reweighs()) {
+      for_slots(m, 0, [&](int slot) { mixed[row_of(m, slot)] = row_dot(m, slot, c_at); });
+      x_.team.sync();
+    }
+    io.output(PortTag<Port::x>{}, {y_.rows, 1, 0, side}, [&](auto put) {
+      for_slots(y_, 0, [&](int slot) {
+        const int j = row_of(y_, slot);
+        if (j >= y_.rows) return;
+        const Value x = unless_unused(j, row_dot(y_, slot, [&](int l) { return mixed[l]; }));
+        put(j, 0, biased(shifted(x, solution_exponent(j) + shift), Real(0)));
+      });
+    });
+    constexpr auto room = power_of_two<Scalar>(-max_exponent / 8);  // for the sum of squares
+    const Real squares = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
+      sum[0] = add_square(sum[0], (t(slot) + -row_dot(x_, slot, c_at)) * Real(room));
+    })[0];
+    const Real exponent = Real(2) * (residual_exponent() + shift + Real(max_exponent / 8));
+    put_vector(io, PortTag<Port::residuals>{}, {1, 1, side}, x_.team, [&](int) {
+      return select(s_.rank == Index(x_.rows), Real(0), shifted(squares, exponent));
+    });
+  }
+
+ private:
+  [[nodiscard]] SHOAL_FN bool scales() const { return !s_.settings.has_cutoff; }
+  SHOAL_FN Mask counts(int j) const { return abs(work_.inverses[j]) > Real(0); }
+
+  SHOAL_FN auto middle() const {
+    using Team = typename TileX::Team;
+    const int k = x_.columns();
+    const int rank = x_.team.rank();
+    return MemoryTile<Value, Team, 1, int, int, int, Fixed<1>>{
+        x_.team,
+        k,
+        work_.middle + rank * (k | 1),
+        (k - rank + Team::size - 1) / Team::size,
+        k,
+        Team::size * (k | 1),
+        {}};
+  }
+
+  /// Row i is that of thread i % size, as in a tile.
+  template <class Body>
+  SHOAL_FN void for_own_rows(Body body) const {
+    share(x_.team, x_.rows, body);
+  }
+
+  /// About log2 of the root of x >= 0.
+  SHOAL_FN static Real half_exponent(Real x) {
+    return -Powers::of(Powers::crude_inverse_root(max(x, Real(LimitsOf<Value>::smallest_normal))));
+  }
+
+  /// Whether the shifts belong to the entries of the solution.
+  [[nodiscard]] SHOAL_FN bool shifts_solution() const { return scales() && !s_.settings.wide; }
+
+  /// The coefficient of a zero column is exactly zero.
+  SHOAL_FN Value unless_unused(int j, Value x) const {
+    return shifts_solution() ? select(work_.shifts[j] == Real(no_exponent), Value(0), x) : x;
+  }
+
+  SHOAL_FN Real solution_exponent(int j) const {
+    const Real common = row_shift_ - s_.shift;
+    return shifts_solution() ? common - work_.shifts[j] : common;
+  }
+
+  SHOAL_FN Real residual_exponent() const { return factor_shift_ + s_.common_shift(); }
+
+  /// A weight may be there to make up for a row's small units. So each row is scaled up as far as
+  /// its weight and the other rows' sizes allow. The exponent that undoes this goes to row_weights.
+  SHOAL_FN void raise_heavy_rows() {
+    auto& a = s_.a;
+    const Real lightest = Powers::of(s_.weighing.bottom);
+    for_slots(a, 0, [&](int slot) {
+      const int i = row_of(a, slot);
+      if (i >= a.rows) return;
+      Real size(0);
+      for_range(0, a.columns(), [&](int j) { size = max(size, magnitude(a(slot, j))); });
+      const Real by_weight = Powers::of(work_.row_factors[i]) - lightest;
+      const Real rise = max(min(by_weight, Real(2) - Powers::of(size)), Real(0));
+      for_range(0, a.columns(), [&](int j) { a(slot, j) = a(slot, j) * Powers::power(rise); });
+      work_.row_weights[i] = select(size > Real(0), -rise, Real(no_exponent));
+    });
+  }
+
+  /// Makes the columns of Y = V that count orthogonal to the others, once the rows are unscaled.
+  /// Rounding errors in the null vectors grow with the square of the ratio of the scales. So rows
+  /// that have nothing else there are left out, and the ratio is capped.
+  SHOAL_FN void avoid_null_space() {
+    auto& team = y_.team;
+    const int n = y_.columns();
+    if (!team.any(s_.rank < Index(n) && s_.rank > Index(0))) return;
+    const Real noise(rank_tolerance<Scalar>(n));
+    Real* const metric = work_.sizes;
+    Real top(no_exponent);
+    for_slots(y_, 0, [&](int slot) {
+      const int i = row_of(y_, slot);
+      if (i >= y_.rows) return;
+      Real size(0);
+      for_range(0, y_.columns(),
+                [&](int j) { size = select(counts(j), size, max(size, magnitude(y_(slot, j)))); });
+      for_range(0, y_.columns(), [&](int j) {
+        y_(slot, j) = select(size > noise || counts(j), y_(slot, j), Value(0));
+      });
+      top = select(size > noise, max(top, work_.shifts[i]), top);
+    });
+    top = combined(team, top, Maximum{});
+    share(team, y_.columns(), [&](int i) {
+      const Real gap = select(work_.shifts[i] == Real(no_exponent), Real(0), top - work_.shifts[i]);
+      metric[i] = Powers::exact_power(max(min(Real(2) * gap, Real(Powers::shift)), Real(0)));
+    });
+    team.sync();
+    repeat(n, [&](int k) {
+      const Mask null = !counts(k);
+      if (!team.any(null)) return;
+      find_projections(
+          y_, k, [&](int i) { return metric[min(i, n - 1)]; },
+          [&](int j) { return null && (Mask(j > k) || counts(j)); }, work_.multiples);
+      subtract_multiples(y_, Index(k), work_.multiples);
+    });
+    team.sync();
+  }
+
+  /// The exponents in row_weights become the weights of B's rows, times 2^heaviest_exponent where
+  /// they are uneven. A row too light for the range is made heavier, with its factor. Returns where
+  /// they are uneven.
+  SHOAL_FN Mask find_row_weights() {
+    const auto exponent_of = [&](int i) {
+      return Powers::of(work_.row_factors[i]) + work_.row_weights[i];
+    };
+    const auto is_live = [&](int i) { return work_.row_weights[i] > Real(no_exponent); };
+    enum { top, minus_bottom };
+    auto most = filled(Fixed<2>{}, Real(no_exponent));
+    for_own_rows([&](int i) {
+      most[top] = select(is_live(i), max(most[top], exponent_of(i)), most[top]);
+      most[minus_bottom] =
+          select(is_live(i), max(most[minus_bottom], -exponent_of(i)), most[minus_bottom]);
+    });
+    x_.team.combine(most, Maximum{});
+    const Mask any_live = most[top] > Real(no_exponent);
+    const Mask uneven = any_live && (most[top] + most[minus_bottom] > Real(0) ||
+                                     s_.weighing.bottom < s_.weighing.top);
+    const Real floor = most[top] - Real(heaviest_exponent - lightest_exponent);
+    const auto excess = [&](Real exponent) {
+      return min(max(floor - exponent, Real(0)), Real(Powers::bias - 2));
+    };
+    factor_shift_ = select(uneven, excess(-most[minus_bottom]), Real(0));
+    const Real level = select(uneven, Real(heaviest_exponent), Real(0)) - most[top];
+    row_shift_ = select(any_live, factor_shift_ + level, Real(0));
+    lightest_ = Powers::power(level - most[minus_bottom] + factor_shift_);
+    for_own_rows([&](int i) {
+      const Real root = work_.row_factors[i];
+      const Real rise = select(is_live(i), excess(exponent_of(i)), Real(0));
+      work_.row_weights[i] =
+          select(is_live(i), shifted(root, work_.row_weights[i] + rise + level), Real(0));
+      work_.row_factors[i] = root * Powers::power(rise - factor_shift_);
+    });
+    x_.team.sync();
+    return uneven;
+  }
+
+  /// Makes X orthonormal again after its rows are weighted.
+  SHOAL_FN void weigh_rows() {
+    auto& team = x_.team;
+    const int n = x_.columns();
+    const Mask uneven = find_row_weights();
+    // Even weights all equal the mantissa of the largest root.
+    const Real even = Real(0.5) * reciprocal(max(s_.weighing.top, Real(0.5)));
+    const Real mantissa_inverse = select(s_.weighing.top < Real(1), even, Real(1));
+    auto m = middle();
+    const Real diagonal = select(uneven, Real(1), mantissa_inverse);
+    assign(m, [&](int i, int j) { return Value(i == j ? diagonal : Real(0)); });
+    team.sync();
+    if (!team.any(uneven)) return;
+
+    Real* const sizes = work_.sizes;
+    share(team, x_.columns(),
+          [&](int j) { sizes[j] = select(uneven && counts(j), Real(-1), Real(0)); });
+    ColumnElimination elimination(x_, work_.row_weights, lightest_, sizes, work_.multiples);
+    repeat(n, [&](int) {
+      // A column of X is B times that of Y M, and has the rounding error of that product.
+      Real* const noise = s_.values;
+      team.sync();
+      share(team, n, [&](int j) {
+        Real size(0);
+        repeat(n,
+               [&](int l) { size = fma(magnitude(m.entry(l, j)), abs(work_.inverses[l]), size); });
+        noise[j] = size * s_.largest * Real(8 * LimitsOf<Value>::epsilon);
+      });
+      team.sync();
+      subtract_multiples(m, elimination.step(noise), work_.multiples);
+    });
+    const auto shrink = [&](int j) {
+      const Real inverse = Powers::power(-Powers::of(abs(sizes[j])));
+      return select(uneven, select(sizes[j] > Real(0), inverse, Real(0)), Real(1));
+    };
+    for_strips(x_, [&](int slot, int start, auto width) {
+      const Real weight =
+          select(uneven, work_.row_weights[min(row_of(x_, slot), x_.rows - 1)], Real(1));
+      update(x_, slot, start, width,
+             [&](Value x, int c) { return x * weight * shrink(start + c); });
+    });
+    scale_columns(m, shrink);
+
+    repeat(n - 1, [&](int k) {
+      find_projections(
+          x_, k, [](int) { return Real(1); }, [&](int j) { return uneven && Mask(j > k); },
+          work_.multiples);
+      subtract_multiples(x_, Index(k), work_.multiples);
+      subtract_multiples(m, Index(k), work_.multiples);
+    });
+    measure_columns(x_, sizes);
+    const auto to_unit = [&](int j) {
+      return select(uneven, rsqrt(max(sizes[j], Real(safe_square<Value>))), Real(1));
+    };
+    scale_columns(x_, to_unit);
+    scale_columns(m, to_unit);
+    team.sync();
+  }
+
+  /// Sets work.side to a column of b times the row factors, over 2 to the power that it returns.
+  SHOAL_FN Real load_side(int side) {
+    const bool has_factors = s_.settings.has_row_factors();
+    const auto factor = [&](int i) { return has_factors ? work_.row_factors[i] : Real(1); };
+    const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
+    enum { top, unscaled };
+    auto most = filled(Fixed<2>{}, Real(-2 * Powers::bias));
+    x_.team.sync();
+    for_own_rows([&](int i) {
+      work_.side[i] = select(factor(i) > Real(0), b(i, 0), Value(0));
+      for_parts(work_.side[i], [&](Real part) {
+        const Real exponent = Powers::of(binade(part));
+        most[top] = max(most[top], exponent + Powers::of(factor(i)));
+        most[unscaled] = max(most[unscaled], exponent);
+      });
+    });
+    x_.team.combine(most, Maximum{});
+    s_.status = unless_invalid<Real>(most[unscaled] <= Real(Powers::bias), s_.status);
+    const Real shift = most[top] - Real(fit_side_exponent<Value>);
+    for_own_rows([&](int i) {
+      const Real exponent = Powers::of(factor(i));
+      work_.side[i] =
+          shifted(work_.side[i], exponent - shift) * (factor(i) * Powers::power(-exponent));
+    });
+    return shift;
+  }
+
+  S& s_;
+  const SpectralWork<Value>& work_;
+  TileX& x_;
+  TileY& y_;
+  Real lightest_{1};      // about the least of the row weights that are not zero
+  Real row_shift_{0};     // the exponent that the weighting of X's rows took from the solution
+  Real factor_shift_{0};  // and that which the row factors lost
+};
+
+/// Runs the task fit or factors on one item, with the tiles that SpectralFit takes.
+template <class S, class TileX, class TileY>
+SHOAL_FN void fit_by_spectrum(S& s, TileX& x, TileY& y) {
+  SpectralFit<S, TileX, TileY> fit(s, x, y);
+  s.load();
+  fit.scale();
+  s.diagonalize();
+  s.truncate();
+  fit.form_factors();
+  if (s.settings.task == SpectralTask::factors) {
+    fit.store_factors();
+  } else {
+    repeat(s.settings.sides, [&](int side) { fit.solve(side); });
+  }
+  s.io.finish(s.status, s.rank);
+}
+
+}  // namespace shoal::inline SHOAL_ISA

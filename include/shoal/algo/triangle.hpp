@@ -1,0 +1,121 @@
+// Solving with the triangular factor R of a QR factorisation, whose diagonal is real, and proving
+// that it has full rank.
+#pragma once
+
+#include "shoal/core/tile.hpp"
+
+namespace shoal::inline SHOAL_ISA {
+
+/// 1 / R[k][k] in the thread that holds row k, and 0 in the others.
+template <class TileR, class Column>
+SHOAL_FN auto own_inverse(const TileR& r, const Column& column, int k) {
+  using Real = RealOf<typename TileR::Value>;
+  Real diagonal(1);
+  for_slots_between(r, k, k, [&](int slot) { diagonal = real(column[slot]); });
+  return select(r.team.rank() == k % TileR::Team::size, reciprocal(diagonal), Real(0));
+}
+
+/// Step k of B <- R^-1 B on a panel, given R's column k, in which entry(x) stands for each entry x
+/// above the diagonal. Every thread gets row k of the result.
+template <class TileR, class Column, class TileB, class Width, class Entry>
+SHOAL_FN auto substitute_row(const TileR& r, const Column& column, int k,
+                             RealOf<typename TileB::Value> inverse, TileB& b, int start,
+                             Width width, Entry entry) {
+  using Value = typename TileB::Value;
+  auto x = filled(width, Value(0));
+  for_slots_between(r, k, k, [&](int slot) {
+    const auto row = b.read(slot, start, width);
+    repeat(width, [&](int c) { x[c] = row[c] * inverse; });
+  });
+  b.team.combine(x, Sum{});
+  for_slots_between(r, 0, k, [&](int slot) {
+    const Value factor = -entry(column[slot]);
+    update(b, slot, start, width, [&](Value y, int c) {
+      return select(row_of(r, slot) == k, x[c], fma(factor, x[c], y));
+    });
+  });
+  return x;
+}
+
+/// B <- R^-1 B in the first n rows.
+template <class TileR, class TileB>
+SHOAL_STEP void solve_upper(TileR& r, TileB& b) {
+  for_steps(r, [&](int step) {
+    const int k = r.columns() - 1 - step;
+    const auto column = r.column(k);
+    const auto inverse = own_inverse(r, column, k);
+    for_panels(b, 0, [&](int start, auto width) {
+      substitute_row(r, column, k, inverse, b, start, width, [](auto x) { return x; });
+    });
+  });
+}
+
+/// B <- R^-H B in the first n rows.
+template <class TileR, class TileB>
+SHOAL_STEP void solve_adjoint(TileR& r, TileB& b) {
+  using Value = typename TileB::Value;
+  for_steps(r, [&](int k) {
+    const auto column = r.column(k);
+    const auto inverse = own_inverse(r, column, k);
+    for_panels(b, 0, [&](int start, auto width) {
+      auto sums = filled(width, Value(0));
+      for_slots_between(r, 0, k, [&](int slot) {
+        const Value factor = select(row_of(r, slot) == k, Value(1), -conj(column[slot]));
+        const auto row = b.read(slot, start, width);
+        repeat(width, [&](int c) { sums[c] = fma(factor, row[c], sums[c]); });
+      });
+      b.team.combine(sums, Sum{});
+      for_slots_between(r, k, k, [&](int slot) {
+        update(b, slot, start, width,
+               [&](Value y, int c) { return select(row_of(r, slot) == k, sums[c] * inverse, y); });
+      });
+    });
+  });
+}
+
+/// Calls note(k, squares) with a bound on the squared norm of each row k of R^-1, from one solve
+/// with R's comparison matrix (Higham, Accuracy and Stability of Numerical Algorithms, 8.3). It
+/// can be loose by a factor that grows exponentially with n. Overwrites the first column of `b`.
+template <class TileR, class TileB, class Note>
+SHOAL_STEP void bound_inverse(TileR& r, TileB& b, Note note) {
+  using Value = typename TileB::Value;
+  for_slots_between(r, 0, r.rows - 1,
+                    [&](int slot) { b.write(slot, 0, filled(Fixed<1>{}, Value(1))); });
+  for_steps(r, [&](int step) {
+    const int k = r.columns() - 1 - step;
+    const auto column = r.column(k);
+    const auto z = substitute_row(r, column, k, abs(own_inverse(r, column, k)), b, 0, Fixed<1>{},
+                                  [](Value x) { return Value(-magnitude(x)); });
+    note(k, square(real(z[0])));
+  });
+}
+
+/// The same with the norms themselves, at n / 3 times the cost. Overwrites `a`, which has n
+/// columns.
+template <class TileR, class TileA, class Note>
+SHOAL_STEP void measure_inverse(TileR& r, TileA& a, Note note) {
+  using Value = typename TileA::Value;
+  for_slots_between(r, 0, r.rows - 1, [&](int slot) {
+    for_range(0, a.columns(), [&](int j) { a(slot, j) = Value(row_of(r, slot) == j ? 1 : 0); });
+  });
+  const auto step = [&](int done) {
+    const int k = r.columns() - 1 - done;
+    const auto column = r.column(k);
+    const auto inverse = own_inverse(r, column, k);
+    RealOf<Value> squares(0);
+    for_panels(a, k, [&](int start, auto width) {
+      const auto x =
+          substitute_row(r, column, k, inverse, a, start, width, [](Value y) { return y; });
+      repeat(width, [&](int c) { squares = add_square(squares, x[c]); });
+    });
+    note(k, squares);
+  };
+  // This is seldom run, so its code should be short. But a lone thread's vectors are in registers.
+  if constexpr (TileR::Team::size == 1) {
+    for_steps(r, step);
+  } else {
+    repeat(int{r.columns()}, step);
+  }
+}
+
+}  // namespace shoal::inline SHOAL_ISA

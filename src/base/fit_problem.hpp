@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/batch.hpp"
+#include "shoal/algo/tasks.hpp"
+
+namespace shoal {
+
+/// A checked least-squares call on m x n matrices of any shape. Inputs that are broadcast have
+/// batch strides of zero. The batch has fewer than max_batch_rank dimensions, so that a route can
+/// add one.
+struct FitProblem {
+  int rows;
+  int columns;
+  int sides;
+  bool weighted;
+  bool has_values;
+  double rcond;      // negative for the default rule
+  int result_shift;  // R, residuals and values are as if a and b were 2 to this power larger
+  Batch batch;
+  Operand a;
+  Operand b;          // rows x sides
+  Operand weights;    // 1 x rows, real, if weighted
+  Operand x;          // columns x sides
+  Operand residuals;  // 1 x sides, real; its data may be null
+  Operand rank;       // an int
+  Operand values;     // 1 x min(rows, columns), real, if has_values
+  Operand status;     // its data may be null
+
+  [[nodiscard]] SHOAL_FN bool is_wide() const { return rows < columns; }
+  [[nodiscard]] SHOAL_FN int shorter() const { return is_wide() ? rows : columns; }
+  [[nodiscard]] SHOAL_FN int longer() const { return is_wide() ? columns : rows; }
+};
+
+}  // namespace shoal

@@ -1,0 +1,155 @@
+// Turns a choice of route into a plan.
+#include "cuda/householder.hpp"
+
+#include <numeric>
+
+#include "base/array.hpp"
+#include "base/integers.hpp"
+#include "cuda/svd.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+constexpr int most_chunk_registers = 48;
+constexpr int widest_chunk = 8;
+
+/// The least stride of at least `size` entries, in steps of `step`, with which the teams of a warp
+/// have the fewest bank conflicts when each thread reads `unit` entries of its row.
+int spread_stride(int size, int step, int row_stride, int team, int unit, int bytes) {
+  const int banks = 128 / (unit * bytes);
+  const auto conflicts = [&](int stride) {
+    std::array<int, warp_size> hits{};
+    for (int lane = 0; lane < banks; ++lane)
+      ++hits.at((lane / team * stride + lane % team * row_stride) / unit % banks);
+    return *std::max_element(hits.begin(), hits.end());
+  };
+  int best = divide_up(size, step) * step;
+  const int end = best + banks * unit;
+  for (int stride = best, least = conflicts(best); least > 1 && stride < end; stride += step) {
+    if (const int found = conflicts(stride); found < least) {
+      best = stride;
+      least = found;
+    }
+  }
+  return best;
+}
+
+/// The way of an operand with `rows` rows, in a stage with room for `capacity`.
+Passage passage_of(const Batch& batch, const Operand& operand, int rows, int capacity,
+                   const HouseholderPlan& plan) {
+  const int n = plan.columns;
+  const int bytes = plan.value_bytes();
+  const int team = plan.route.team;
+  const int wide = 16 / bytes;
+  Layout layout = classify(batch, operand, rows, n, bytes, true);
+  // Threads that take neighbouring matrices, or the same one, need no help.
+  const bool repeats = operand.batch_strides[0] == 0 && batch.count > 1;
+  if (repeats || (layout.order == Order::batch && team * bytes <= 16)) return {};
+
+  const auto is_whole = [&](Offset stride) { return stride % wide == 0; };
+  const bool aligned =
+      reinterpret_cast<std::uintptr_t>(operand.data) % 16 == 0 &&
+      std::all_of(operand.batch_strides, operand.batch_strides + batch.rank, is_whole);
+  const bool runs = layout.order == Order::rows && (n == 1 || operand.column_stride == 1);
+  if (runs && aligned && n % wide == 0 && n * bytes >= 64 && is_whole(operand.row_stride)) {
+    layout.width = wide;
+    const int pitch = (n / wide | 1) * wide;
+    return {Way::staged, layout, pitch,
+            spread_stride(capacity * pitch, wide, pitch, team, wide, bytes)};
+  }
+  if (runs && operand.row_stride == n && aligned && is_whole(Offset{rows} * n)) {
+    layout.width = wide;
+    if (layout.dense == 0) layout.dense = dense_apart;
+    const int unit = team == 1 || n % wide == 0 ? wide : 1;
+    return {Way::flat, layout, n, spread_stride(capacity * n, wide, n, team, unit, bytes)};
+  }
+  layout.width = 1;
+  const int pitch = n | 1;
+  return {Way::staged, layout, pitch, spread_stride(capacity * pitch, 1, pitch, team, 1, bytes)};
+}
+
+void add_passages(HouseholderPlan& plan, const HouseholderProblem& problem) {
+  const int n = plan.columns;
+  const auto tall = [&](const Operand& operand) {
+    return passage_of(problem.batch, operand, problem.rows, plan.max_rows, plan);
+  };
+  plan.a = tall(problem.a);
+  const HouseholderForm& form = plan.form;
+  if (form.task != HouseholderTask::qr) return;
+  if (form.mode != QrMode::r) plan.q = tall(form.mode == QrMode::raw ? problem.r : problem.q);
+  if (form.mode == QrMode::raw || form.seeded != 0) return;
+  if (plan.r_place() == Place::registers) {
+    plan.r = passage_of(problem.batch, problem.r, n, n, plan);
+  } else {
+    const StageShape tile = HouseholderMemory(plan, 0).r;
+    plan.r = {Way::staged, classify(problem.batch, problem.r, n, n, plan.value_bytes(), true),
+              static_cast<int>(tile.row_stride), static_cast<int>(tile.matrix_stride)};
+  }
+}
+
+int chunk_columns(const HouseholderProblem& problem, const HouseholderPlan& plan) {
+  const int passing =
+      problem.form.mode == QrMode::complete ? problem.rows - problem.columns : problem.sides;
+  const int per_column = std::max(plan.slots(plan.max_rows), 1) * plan.value_bytes() / 4;
+  const int most = std::clamp(most_chunk_registers / per_column, 1, widest_chunk);
+  return passing <= most ? std::max(passing, 1) : static_cast<int>(std::bit_floor(most * 1U));
+}
+
+}  // namespace
+
+int register_slots(int rows, int team) {
+  const int slots = divide_up(rows, team);
+  return team >= 16 && slots > 8 ? divide_up(slots, 2) * 2 : slots;
+}
+
+bool fits(const HouseholderPlan& plan, const GpuInfo& gpu) {
+  return HouseholderMemory(plan, 0).used.shared_bytes <= gpu.shared_bytes_per_block;
+}
+
+HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
+                         const HouseholderChoice& choice, const GpuInfo& gpu) {
+  const int team = choice.team;
+  HouseholderPlan plan{};
+  int threads = choice.threads > 0 ? choice.threads : warp_size;
+  // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
+  if (problem.a.batch_strides[0] == 1)
+    threads = std::clamp(64 / item_bytes(dtype) * team, threads, std::max(threads, 128));
+  plan.route = {team, team > warp_size ? team : threads, 1, choice.a, choice.unrolled ? 1 : 0};
+  plan.form = problem.form;
+  plan.real_bytes = item_bytes(real_dtype(dtype));
+  plan.is_complex = is_complex(dtype) ? 1 : 0;
+  plan.columns = problem.columns;
+  if (choice.a == Place::shared) plan.max_rows = row_bound(problem.rows);
+  if (plan.in_registers()) {
+    const int slots = register_slots(problem.rows, team);
+    plan.max_rows = slots * team;
+    const int fewer = register_slots((slots - 1) * team, team) == slots ? slots - 2 : slots - 1;
+    plan.least_rows =
+        std::max(fewer * team + 1, problem.columns + (problem.rows > problem.columns ? 1 : 0));
+    if (problem.rows == problem.columns) plan.least_rows = problem.rows;
+  }
+  plan.chunk = chunk_columns(problem, plan);
+  plan.one_chunk = plan.chunk == problem.sides ? 1 : 0;
+  if (!plan.in_registers()) return plan;
+
+  const HouseholderPlan direct = plan;
+  add_passages(plan, problem);
+  if (!fits(plan, gpu)) plan = direct;
+  const int registers =
+      plan.slots(plan.max_rows) *
+      (plan.columns + plan.chunk + plan.form.weighted + (choice.unrolled ? 0 : 1)) *
+      plan.value_bytes() / 4;
+  plan.route.min_blocks =
+      resident_blocks(gpu, plan.route.threads, registers + (plan.value_bytes() == 4 ? 32 : 48),
+                      HouseholderMemory(plan, 0).used.shared_bytes);
+  return plan;
+}
+
+void householder(const HouseholderProblem& problem, const HouseholderPlan& plan,
+                 const Queue& queue) {
+  const BlockShape block{plan.route.threads, plan.matrices(),
+                         HouseholderMemory(plan, problem.rows).used};
+  run(queue, {householder_family, plan}, block, &problem, problem.batch.count);
+}
+
+}  // namespace shoal::cuda

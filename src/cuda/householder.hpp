@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/householder_problem.hpp"
+#include "cuda/jit.hpp"
+#include "cuda/kernels/householder_plan.hpp"
+#include "shoal/shoal.h"
+
+namespace shoal::cuda {
+
+inline constexpr KernelFamily householder_family{
+    "shoal_householder", "cuda/kernels/householder_kernel.hpp", "HouseholderPlan",
+    "HouseholderProblem", "HouseholderBlock"};
+
+/// The choices that tuning makes. The rest of a plan follows from them.
+struct HouseholderChoice {
+  int team;
+  Place a;
+  bool unrolled;
+  int threads = 0;  // of a block; 0 for the usual number
+
+  bool operator==(const HouseholderChoice&) const = default;
+};
+
+/// The rows that each thread of a team holds. Long matrices are rounded up, to share kernels.
+int register_slots(int rows, int team);
+
+/// The plan for the choice, whether or not it fits the GPU.
+HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
+                         const HouseholderChoice& choice, const GpuInfo& gpu);
+
+bool fits(const HouseholderPlan& plan, const GpuInfo& gpu);
+
+/// The fastest choice that fits. It depends on neither layout nor batch, nor on the mode of a QR.
+HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
+
+/// As routes::Kernels::strip_rows.
+int strip_rows(int rows, int columns, shoal_dtype dtype);
+
+void householder(const HouseholderProblem& problem, const HouseholderPlan& plan,
+                 const Queue& queue);
+
+}  // namespace shoal::cuda

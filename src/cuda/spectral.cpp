@@ -1,0 +1,59 @@
+#include "cuda/spectral.hpp"
+
+#include <algorithm>
+
+#include "base/integers.hpp"
+#include "cuda/svd.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+/// Enough blocks to fill a multiprocessor and even out the work.
+constexpr int blocks_per_multiprocessor = 32;
+/// A fit seldom uses its workspace, so beyond this much, a block's serves the next so many items.
+constexpr Offset free_workspace_bytes = 32 << 20;
+constexpr int items_for_workspace = 32;
+
+}  // namespace
+
+SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
+  const SpectralSettings settings = settings_of(problem);
+  SvdProblem svd{};
+  svd.batch = {1, 1, {1}};
+  svd.rows = problem.longer();
+  svd.columns = problem.shorter();
+  svd.vectors = settings.needs_vectors();
+  const bool cuts = settings.fits() ? settings.has_cutoff : true;
+  for (GpuInfo room = gpu;;) {
+    SpectralPlan plan{choose_plan(svd, dtype, room), problem.task, settings.wide ? 1 : 0,
+                      settings.weighted ? 1 : 0, cuts ? 1 : 0};
+    const Offset bytes = SpectralMemory(plan, svd.rows).used.shared_bytes;
+    if (bytes <= gpu.shared_bytes_per_block) {
+      plan.route.min_blocks =
+          std::min(plan.route.min_blocks, resident_blocks(gpu, plan.route.threads, 1, bytes));
+      return plan;
+    }
+    room.shared_bytes_per_block = static_cast<int>(SvdMemory(plan, svd.rows).used.shared_bytes) - 1;
+  }
+}
+
+int span_for(const SpectralProblem& problem, const SpectralPlan& plan, int multiprocessors) {
+  const int matrices = plan.matrices();
+  if (plan.task != SpectralTask::fit) return matrices;
+  const Offset count = problem.batch.count;
+  const Offset workspace = SpectralMemory(plan, problem.longer()).used.workspace_bytes * count;
+  const Offset turns =
+      std::max(count / (Offset{matrices} * multiprocessors * blocks_per_multiprocessor),
+               std::min<Offset>(divide_up(workspace, free_workspace_bytes), items_for_workspace));
+  return matrices * static_cast<int>(std::clamp<Offset>(turns, 1, longest_span / matrices));
+}
+
+void spectral(const SpectralProblem& problem, const SpectralPlan& plan, const Queue& queue) {
+  const SpectralLaunch launch{problem,
+                              span_for(problem, plan, gpu_info(queue.device).multiprocessors)};
+  const BlockShape block{plan.route.threads, launch.span,
+                         SpectralMemory(plan, problem.longer()).used};
+  run(queue, {spectral_family, plan}, block, &launch, problem.batch.count);
+}
+
+}  // namespace shoal::cuda

@@ -1,0 +1,137 @@
+#include "routes/rectangular.hpp"
+
+#include "base/array.hpp"
+#include "routes/strips.hpp"
+
+namespace shoal::routes {
+namespace {
+
+SpectralProblem as_task(SpectralTask task, const FitProblem& problem) {
+  SpectralProblem result{};
+  static_cast<FitProblem&>(result) = problem;
+  result.task = task;
+  return result;
+}
+
+bool is_stack(const FitProblem& problem) { return problem.result_shift != 0; }
+
+void redo_doubtful(const FitProblem& problem, Kernels& kernels) {
+  kernels.spectral(as_task(SpectralTask::fit, problem));
+}
+
+/// The quick method alone. Returns false only if no item is in doubt.
+bool fit_quickly(const FitProblem& problem, Kernels& kernels) {
+  if (const int most = kernels.strip_rows(problem.rows, problem.columns); most > 0) {
+    bool doubts = false;
+    with_condensed(
+        as_task(SpectralTask::fit, problem), most, kernels,
+        [&](const FitProblem& stack) { doubts = fit_quickly(stack, kernels) || doubts; });
+    return doubts;
+  }
+  return (!is_stack(problem) && kernels.try_vendor(problem)) ||
+         kernels.householder(restated(problem));
+}
+
+void solve(const FitProblem& problem, Kernels& kernels) {
+  if (!is_stack(problem) && kernels.try_shared_design(problem)) return;
+  // The careful method must see weights row by row, but otherwise a condensed problem will do.
+  const int most = problem.weighted ? 0 : kernels.strip_rows(problem.rows, problem.columns);
+  if (most > 0) {
+    with_condensed(as_task(SpectralTask::fit, problem), most, kernels,
+                   [&](const FitProblem& stack) { solve(stack, kernels); });
+  } else if (fit_quickly(problem, kernels)) {
+    redo_doubtful(problem, kernels);
+  }
+}
+
+void run_qr(const HouseholderProblem& problem, Kernels& kernels, int granule) {
+  const QrMode mode = problem.form.mode;
+  const bool may_cut = mode == QrMode::r || mode == QrMode::reduced;
+  if (const int most = may_cut ? kernels.strip_rows(problem.rows, problem.columns) : 0; most > 0) {
+    qr_in_strips(problem, most, granule, kernels,
+                 [&](const HouseholderProblem& stack) { run_qr(stack, kernels, stack.columns); });
+  } else {
+    kernels.householder(problem);
+  }
+}
+
+}  // namespace
+
+HouseholderProblem restated(const QrProblem& problem, shoal_dtype dtype) {
+  HouseholderProblem result{};
+  const bool wide = problem.rows < problem.columns;
+  result.form = {HouseholderTask::qr, problem.mode};
+  if (problem.rows <= problem.columns && problem.mode == QrMode::complete)
+    result.form.mode = QrMode::reduced;
+  result.rows = problem.rows;
+  result.columns = wide ? problem.rows : problem.columns;
+  result.batch = problem.batch;
+  result.a = problem.a;
+  result.q = problem.q;
+  result.r = problem.r;
+  result.tau = problem.tau;
+  result.status = problem.status;
+  if (wide) {
+    result.sides = problem.columns - problem.rows;
+    result.b = advanced(problem.a, problem.rows * problem.a.column_stride * item_bytes(dtype));
+    result.x = advanced(problem.r, problem.rows * problem.r.column_stride * item_bytes(dtype));
+  }
+  return result;
+}
+
+HouseholderProblem restated(const FitProblem& problem) {
+  HouseholderProblem result{};
+  static_cast<FitProblem&>(result) = problem;
+  result.form = {.task = problem.is_wide() ? HouseholderTask::fit_wide : HouseholderTask::fit_tall,
+                 .weighted = problem.weighted ? 1 : 0,
+                 .has_rcond = problem.rcond >= 0 ? 1 : 0};
+  result.rows = problem.longer();
+  result.columns = problem.shorter();
+  if (problem.is_wide()) result.a = transposed(problem.a);
+  return result;
+}
+
+Offset distinct_matrices(const FitProblem& problem) {
+  Offset count = 1;
+  for (int d = 0; d < problem.batch.rank; ++d) {
+    if (problem.a.batch_strides[d] != 0 || problem.weights.batch_strides[d] != 0)
+      count *= problem.batch.extents[d];
+  }
+  return count;
+}
+
+void qr(const QrProblem& problem, Kernels& kernels) {
+  const bool thin = problem.mode == QrMode::r || problem.mode == QrMode::reduced;
+  if ((thin && kernels.strip_rows(problem.rows, problem.columns) > 0) ||
+      !kernels.try_vendor(problem))
+    run_qr(restated(problem, kernels.dtype), kernels, 1);
+}
+
+void fit(const FitProblem& problem, Kernels& kernels) {
+  FitProblem without_values = problem;
+  without_values.values = {};
+  solve(without_values, kernels);
+  if (!problem.has_values) return;
+  SpectralProblem values = as_task(SpectralTask::values, problem);
+  values.b = values.residuals = values.rank = values.status = {};
+  spectral(values, kernels);
+}
+
+void spectral(const SpectralProblem& problem, Kernels& kernels) {
+  SpectralProblem tall = problem;
+  if (problem.is_wide() && !problem.weighted && problem.task != SpectralTask::fit &&
+      problem.task != SpectralTask::factors) {
+    std::swap(tall.rows, tall.columns);
+    tall.a = transposed(problem.a);
+    if (problem.task == SpectralTask::pinv) tall.x = transposed(problem.x);
+  }
+  const bool values_suffice = problem.task == SpectralTask::values ||
+                              problem.task == SpectralTask::rank ||
+                              problem.task == SpectralTask::cond;
+  const int most = values_suffice ? kernels.strip_rows(tall.rows, tall.columns) : 0;
+  if (most == 0) return kernels.spectral(tall);
+  with_condensed(tall, most, kernels,
+                 [&](const SpectralProblem& stack) { spectral(stack, kernels); });
+}
+
+}  // namespace shoal::routes
