@@ -77,7 +77,7 @@ class SharedFit {
             .weighted = shape_.weighted,
             .has_values = false,
             .rcond = -1,
-            .result_shift = 0,
+            .block_rows = 0,
             .batch = {count_, 2, {shape_.items, shape_.designs}},
             .a = operand(a_),
             .b = operand(b_),

@@ -81,7 +81,9 @@ FitProblem outline(int rows, int columns, Offset designs, Offset items, int side
 }
 
 TEST(SharedDesignRoute, PaysOnlyWhereADesignServesManyVectors) {
-  const auto pays = [](const FitProblem& problem) { return routes::sharing_pays(problem, 16, 16); };
+  const auto pays = [](const FitProblem& problem) {
+    return routes::has_entries(problem) && routes::sharing_pays(problem, SHOAL_FLOAT32, {16, 16});
+  };
   EXPECT_TRUE(pays(outline(16, 8, 1, Offset{1} << 40)));
   EXPECT_TRUE(pays(outline(16, 8, 1, 1, 1000)));
   EXPECT_TRUE(pays(outline(16, 8, 1000, 100)));

@@ -5,6 +5,7 @@
 
 #include "base/integers.hpp"
 #include "cpu/rectangular.hpp"
+#include "cpu/vendor.hpp"
 
 namespace shoal::cpu {
 namespace {
@@ -55,9 +56,13 @@ void fit_by_sharing(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
 }
 
 bool fit_shared_design(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
-  if (problem.batch.count == 0) return false;
+  if (!routes::has_entries(problem)) return false;
   const int half_group = kernel_for(problem, dtype, isa).vectors / 2;
-  const bool pays = routes::sharing_pays(problem, half_group, std::max(half_group, 8));
+  routes::SharingCosts costs{half_group, std::max(half_group, 8)};
+  // LAPACK's route also factors once, and sooner: 500 x 100 breaks even at 1200 vectors.
+  if (vendor_suits(problem.rows, problem.columns, routes::count_designs(problem), dtype))
+    costs.least_vectors = Offset{problem.shorter()} * problem.shorter() / 8;
+  const bool pays = routes::sharing_pays(problem, dtype, costs);
   if (pays) fit_by_sharing(problem, dtype, isa);
   return pays;
 }

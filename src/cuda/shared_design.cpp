@@ -5,6 +5,7 @@
 #include "base/array.hpp"
 #include "base/integers.hpp"
 #include "cuda/rectangular.hpp"
+#include "cuda/vendor.hpp"
 
 namespace shoal::cuda {
 namespace {
@@ -77,6 +78,20 @@ SharedDesignGeometry choose_team(const FitProblem& problem, shoal_dtype dtype) {
   // The larger the team, the dearer its loads of the factors, which a second vector shares.
   const int budget = team == 1 ? 0 : (team < 16 ? registers_for_two : most_registers);
   return held(team, takes(team, 2) <= budget ? 2 : 1);
+}
+
+routes::SharingCosts sharing_costs(const FitProblem& problem, shoal_dtype dtype,
+                                   const GpuInfo& gpu) {
+  const double registers = problem.rows * (item_bytes(dtype) / 4.0) * problem.columns;
+  const auto matrices =
+      static_cast<Offset>(matrix_registers_per_multiprocessor / std::max(registers, 32.0)) + 1;
+  // 20000 x 5 breaks even at 5500 items, and longer designs should do the same.
+  const double handicap = 1 + std::min(problem.longer() / 2000.0, 10.0);
+  // The vendor's route also factors once, and sooner: 500 x 100 takes 1.5 ms and not 5.5.
+  const Offset k = problem.shorter();
+  const bool has_rival =
+      vendor_suits(problem.rows, problem.columns, routes::count_designs(problem), dtype);
+  return {gpu.multiprocessors * matrices, has_rival ? k * k * 7 : warp_size, handicap};
 }
 
 void run_pass(SharedDesignPass pass, const SharedDesignProblem& problem, shoal_dtype dtype,
@@ -175,12 +190,9 @@ void fit_shared_design(const FitProblem& problem, shoal_dtype dtype,
 }
 
 bool fit_shared_design(const FitProblem& problem, shoal_dtype dtype, const Queue& queue) {
+  if (!routes::has_entries(problem)) return false;
   const GpuInfo& gpu = gpu_info(queue.device);
-  const double registers = problem.rows * (item_bytes(dtype) / 4.0) * problem.columns;
-  const auto per_multiprocessor =
-      static_cast<Offset>(matrix_registers_per_multiprocessor / std::max(registers, 32.0)) + 1;
-  if (!routes::sharing_pays(problem, gpu.multiprocessors * per_multiprocessor, warp_size))
-    return false;
+  if (!routes::sharing_pays(problem, dtype, sharing_costs(problem, dtype, gpu))) return false;
   const auto geometry = choose_geometry(problem, dtype, gpu);
   if (geometry) fit_shared_design(problem, dtype, *geometry, queue);
   return geometry.has_value();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <vector>
 
@@ -22,6 +23,11 @@ Offset designs_along(const FitProblem& problem, int d) {
 }
 
 bool has_row_factors(const FitProblem& problem) { return problem.weighted || problem.is_wide(); }
+
+double workspace_budget(const FitProblem& problem, int entry_bytes) {
+  const double input = 1.0 * problem.batch.count * problem.sides * problem.rows * entry_bytes;
+  return std::clamp(input / 20, least_budget, most_budget);
+}
 
 Offset round_up(Offset x, Offset unit) { return divide_up(x, unit) * unit; }
 
@@ -96,16 +102,19 @@ Offset count_designs(const FitProblem& problem) {
   return count;
 }
 
-bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vectors) {
-  if (problem.batch.count == 0 || problem.shorter() == 0) return false;
+bool sharing_pays(const FitProblem& problem, shoal_dtype dtype, const SharingCosts& costs) {
   const Offset designs = count_designs(problem);
-  if (problem.batch.count / designs * problem.sides < least_vectors) return false;
+  if (problem.batch.count / designs * problem.sides < costs.least_vectors) return false;
   // In sweeps over a matrix: QR takes one for each column, as does each side. An SVD takes several
   // times as long as QR, and more unless the matrix is slender.
   const double k = problem.shorter();
-  const double svd = k * (4 + 10 * k / problem.longer());
-  const auto rounds = [&](Offset count) { return std::max(count, side_by_side); };
-  return rounds(problem.batch.count) * (k + problem.sides) >= rounds(designs) * svd;
+  const double svd = costs.svd_handicap * k * (4 + 10 * k / problem.longer());
+  const double factor_bytes =
+      k * designs * (1.0 * problem.rows + problem.columns) * item_bytes(dtype);
+  const double chunks = std::ceil(factor_bytes / workspace_budget(problem, item_bytes(dtype)));
+  const double svds =
+      std::max<double>(designs, std::min<double>(chunks, designs) * costs.side_by_side);
+  return std::max(problem.batch.count, costs.side_by_side) * (k + problem.sides) >= svds * svd;
 }
 
 SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype,
@@ -120,8 +129,7 @@ SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtyp
   }
   const Offset designs = count_designs(problem);
   const Offset along = designs_along(problem, cut_);
-  const double input = 1.0 * problem.batch.count * problem.sides * problem.rows * entry_bytes_;
-  const auto budget = static_cast<Offset>(std::clamp(input / 20, least_budget, most_budget));
+  const auto budget = static_cast<Offset>(workspace_budget(problem, entry_bytes_));
   const Offset fitting = std::max<Offset>(budget / layout_.bytes / (designs / along), 1);
   chunk_extent_ =
       fitting >= along ? problem.batch.extents[cut_] : divide_up(along, divide_up(along, fitting));
@@ -190,7 +198,6 @@ SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Opera
   result.columns = part.columns;
   result.weighted = part.weighted;
   result.rcond = part.rcond;
-  result.result_shift = part.result_shift;
   result.batch = {count_designs(part), std::max(static_cast<int>(kept.size()), 1), {1}};
   for (std::size_t d = 0; d < kept.size(); ++d)
     result.batch.extents[d] = part.batch.extents[kept[d]];

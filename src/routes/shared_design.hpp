@@ -11,12 +11,23 @@
 
 namespace shoal::routes {
 
-/// The distinct pairs of a matrix and its weights. The batch is not empty.
+/// Whether no extent is zero. The rest of this header takes only such problems.
+inline bool has_entries(const FitProblem& problem) {
+  return problem.batch.count > 0 && problem.shorter() > 0 && problem.sides > 0;
+}
+
+/// The distinct pairs of a matrix and its weights.
 Offset count_designs(const FitProblem& problem);
 
-/// Whether the route beats factoring each item, on a device that takes `side_by_side` matrices in
-/// the time of one, and wastes effort on fewer than `least_vectors` for a design.
-bool sharing_pays(const FitProblem& problem, Offset side_by_side, int least_vectors);
+/// What a device makes of a problem.
+struct SharingCosts {
+  Offset side_by_side;      // the matrices that it factors in the time of one
+  Offset least_vectors;     // for each design
+  double svd_handicap = 1;  // where QR spreads a matrix over the device, and an SVD cannot
+};
+
+/// Whether the route beats factoring each item.
+bool sharing_pays(const FitProblem& problem, shoal_dtype dtype, const SharingCosts& costs);
 
 /// How a kernel wants its problem.
 struct Streaming {
@@ -34,7 +45,6 @@ struct SharedDesignRunner {
   std::function<void(SharedDesignPass, const SharedDesignProblem&)> run;
 };
 
-/// Takes any problem in which no extent is zero.
 class SharedDesignRoute {
  public:
   SharedDesignRoute(const FitProblem& problem, shoal_dtype dtype, const Streaming& streaming);

@@ -145,16 +145,18 @@ struct Steps {
     });
   }
 
-  /// Adds up each vector's slots by sum = add(sum, v, slot). A long run takes several chains of
+  /// Adds up each vector's slots by sum = add(sum, v, slot). A long run takes two chains of
   /// additions, which hide each other's latency.
   template <int Slots, class T, class Add>
   SHOAL_FN static void accumulate(Each<T>& sums, Add add) {
-    constexpr int chains = Slots <= 8 ? 1 : (Port::vectors == 1 && Slots * sizeof(T) > 128 ? 4 : 2);
+    constexpr int half = Slots > 8 ? Slots / 2 : Slots;
     repeat(vectors, [&](int v) {
-      auto parts = generate(Fixed<chains>{}, [&](int k) { return k == 0 ? sums[v] : T(0); });
-      repeat(Fixed<Slots>{}, [&](int i) { parts[i % chains] = add(parts[i % chains], v, i); });
-      if constexpr (chains == 4) parts = {{parts[0] + parts[2], parts[1] + parts[3]}};
-      sums[v] = chains == 1 ? parts[0] : parts[0] + parts[1 % chains];
+      repeat(Fixed<half>{}, [&](int i) { sums[v] = add(sums[v], v, i); });
+      if constexpr (half < Slots) {
+        T rest(0);
+        repeat(Fixed<Slots - half>{}, [&](int i) { rest = add(rest, v, half + i); });
+        sums[v] = sums[v] + rest;
+      }
     });
   }
 
