@@ -24,9 +24,15 @@ std::vector<HouseholderChoice> candidates(const HouseholderProblem& problem, sho
   for (int team = 1; team <= 256 && team < 2 * problem.rows; team *= 2) {
     const int slots = cuda::register_slots(problem.rows, team);
     const int registers = slots * (n + 1) * item_bytes(dtype) / 4;
-    if (registers > 200 || slots > 32 || (registers < 28 && team > 1)) continue;
-    if (slots * n * n < 4500 && n <= 20) consider({team, cuda::Place::registers, true});
-    if (team > 1 && n > 8) consider({team, cuda::Place::registers, false});
+    if (registers > 200 || slots > 32 || (registers < 56 && team > 1)) continue;
+    for (const int threads : {32, 128}) {
+      if (threads > 32 && team > cuda::warp_size) break;
+      if (slots * n * n < 4500 && n <= 32)
+        consider({team, cuda::Place::registers, Unrolling::columns, threads});
+      if (team > 1 && n > 8 && n <= 64)
+        consider({team, cuda::Place::registers, Unrolling::panels, threads});
+      if (n > 32) consider({team, cuda::Place::registers, Unrolling::none, threads});
+    }
   }
   return choices;
 }
@@ -36,8 +42,8 @@ void visit_routes(const HouseholderProblem& problem, shoal_dtype dtype, Route ro
   const std::function<void()> by_vendor = route.launch;
   for (const HouseholderChoice& choice : candidates(problem, dtype)) {
     const cuda::HouseholderPlan plan = cuda::plan_for(problem, dtype, choice, cuda::gpu_info(0));
-    route.name =
-        concatenate("RSW"[static_cast<int>(choice.a)], choice.team, choice.unrolled ? "u" : "");
+    route.name = concatenate("RSW"[static_cast<int>(choice.a)], choice.team,
+                             "rup"[static_cast<int>(choice.unrolling)], plan.route.threads);
     route.kernel.emplace(cuda::householder_family, plan);
     route.launch = [&] { cuda::householder(problem, plan, default_queue); };
     visit(route);

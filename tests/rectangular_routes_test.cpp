@@ -25,6 +25,7 @@ using cuda::SvdRoute;
 using cuda::Way;
 using enum cuda::Place;
 using enum SvdMethod;
+using enum Unrolling;
 
 constexpr cuda::Queue queue{0, nullptr, false};
 
@@ -53,7 +54,7 @@ struct Route {
     careful_id.emplace(cuda::spectral_family, Plan);
     careful = [](const SpectralProblem& problem, bool on_gpu) {
       if (on_gpu) return cuda::spectral(problem, Plan, queue);
-      const int span = Plan.matrices() * (Plan.task == SpectralTask::fit ? 3 : 1);
+      const int span = Plan.matrices() * (Plan.form.task == SpectralTask::fit ? 3 : 1);
       emulate_kernel<cuda::SpectralBlock<Plan>>(
           Plan, cuda::SpectralMemory(Plan, problem.longer()).used,
           cuda::SpectralLaunch{problem, span}, problem.batch.count, span);
@@ -106,12 +107,14 @@ struct Call {
     const int rows = form.task == HouseholderTask::qr ? m : longer();
     const int padded = (rows + route.team - 1) / route.team * route.team;
     const bool in_registers = route.a == registers;
+    const int room = in_registers ? padded : (route.a == shared ? rows + 3 : 0);
     return {route,
             form,
             item_bytes(real_dtype(dtype)),
             is_complex(dtype),
             in_registers ? rows : 0,
-            in_registers ? padded : (route.a == shared ? rows + 3 : 0),
+            room,
+            room,
             shorter(),
             chunk,
             chunk == sides && form.task != HouseholderTask::qr,
@@ -129,7 +132,7 @@ struct Call {
   [[nodiscard]] constexpr SpectralPlan spectral(SpectralTask task, SvdRoute route) const {
     const bool exact = longer() <= 32 && route.a != workspace;
     const bool fits = task == SpectralTask::fit;
-    SpectralPlan plan{{}, task, m < n && fits, weighted, has_rcond || !fits};
+    SpectralPlan plan{{}, {task, m < n && fits, weighted, has_rcond || !fits}};
     plan.route = route;
     plan.real_bytes = item_bytes(real_dtype(dtype));
     plan.is_complex = is_complex(dtype);
@@ -163,31 +166,31 @@ std::vector<Route> all_routes() {
   constexpr Call inverse{SHOAL_COMPLEX64, 6, 9};
   return {
       thread.route("ThreadFit", {lstsq})
-          .with<thread.fit({1, 32, 1, registers, 1}, 1, flat(4, 3, 28))>()
+          .with<thread.fit({1, 32, 1, registers, columns}, 1, flat(4, 3, 28))>()
           .and_then<thread.spectral(
               fit, {jacobi_by_rows, 1, 64, 1, registers, registers, registers, 1})>(),
       wide.route("WideTeamFit", {lstsq})
-          .with<wide.fit({2, 64, 1, registers, 1}, 2, staged(Order::columns, 3, 25))>()
+          .with<wide.fit({2, 64, 1, registers, columns}, 2, staged(Order::columns, 3, 25))>()
           .and_then<wide.spectral(fit, {bidiagonal, 2, 32, 1, registers, registers, shared, 1})>(),
       rolled.route("RolledFit", {lstsq})
-          .with<rolled.fit({8, 32, 1, registers, 0}, 3, staged(Order::rows, 14, 336, 2))>()
+          .with<rolled.fit({8, 32, 1, registers, panels}, 3, staged(Order::rows, 14, 336, 2))>()
           .and_then<rolled.spectral(fit, {jacobi_by_pairs, 8, 32, 1, shared, shared, shared, 0})>(),
       block.route("BlockFit", {lstsq})
-          .with<block.fit({64, 64, 1, registers, 1}, 2)>()
+          .with<block.fit({64, 64, 1, registers, columns}, 2)>()
           .and_then<block.spectral(
               fit, {jacobi_by_pairs, 16, 32, 1, registers, shared, shared, 1, 1})>(),
       in_memory.route("WorkspaceFit", {lstsq})
-          .with<in_memory.fit({64, 64, 1, workspace, 0}, 1)>()
+          .with<in_memory.fit({64, 64, 1, workspace, none}, 1)>()
           .and_then<in_memory.spectral(fit,
                                        {bidiagonal, 64, 64, 1, workspace, workspace, shared, 0})>(),
       tall_qr.route("TeamQr", {qr})
-          .with<tall_qr.plan({2, 32, 1, registers, 1}, qr_of(QrMode::reduced), 1, flat(4, 6, 76),
-                             flat(4, 6, 72, cuda::dense_apart), flat(4, 6, 36))>(),
+          .with<tall_qr.plan({2, 32, 1, registers, columns}, qr_of(QrMode::reduced), 1,
+                             flat(4, 6, 76), flat(4, 6, 72, cuda::dense_apart), flat(4, 6, 36))>(),
       tall_qr.route("RolledCompleteQr", {qr, QrForm::complete})
-          .with<tall_qr.plan({4, 32, 1, registers, 0}, qr_of(QrMode::complete), 4,
+          .with<tall_qr.plan({4, 32, 1, registers, none}, qr_of(QrMode::complete), 4,
                              staged(Order::batch, 7, 85), staged(Order::rows, 7, 85))>(),
       wide_qr.route("RawQrInSharedMemory", {qr, QrForm::raw})
-          .with<wide_qr.plan({64, 64, 1, shared, 0}, qr_of(QrMode::raw), 4)>(),
+          .with<wide_qr.plan({64, 64, 1, shared, none}, qr_of(QrMode::raw), 4)>(),
       inverse.route("TeamPinv", {pinv})
           .and_then<inverse.spectral(SpectralTask::pinv,
                                      {bidiagonal, 4, 32, 1, shared, registers, shared, 0})>(),

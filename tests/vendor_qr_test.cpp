@@ -378,7 +378,7 @@ TEST(VendorQrRoute, FactorsOnceForItemsThatAreNotNeighbours) {
       descriptor(x.entries.data(), {5, 3, n, 1}), descriptor(rank.data(), {5, 3})};
   ops::fit({.a = &arrays[0], .b = &arrays[1], .x = &arrays[2], .rank = &arrays[3]},
            [](const FitProblem& problem) {
-             EXPECT_EQ(vendor::distinct_matrices(problem), 3);
+             EXPECT_EQ(problem.designs(), 3);
              cpu::fit_by_vendor(problem, SHOAL_FLOAT64);
            });
   EXPECT_EQ(rank, std::vector(5 * 3, n));

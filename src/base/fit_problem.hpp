@@ -14,8 +14,8 @@ struct FitProblem {
   int sides;
   bool weighted;
   bool has_values;
-  double rcond;      // negative for the default rule
-  int result_shift;  // R, residuals and values are as if a and b were 2 to this power larger
+  double rcond;    // negative for the default rule
+  int block_rows;  // 0 unless a and b are stacks of blocks (see shoal/algo/stack.hpp)
   Batch batch;
   Operand a;
   Operand b;          // rows x sides
@@ -29,6 +29,18 @@ struct FitProblem {
   [[nodiscard]] SHOAL_FN bool is_wide() const { return rows < columns; }
   [[nodiscard]] SHOAL_FN int shorter() const { return is_wide() ? rows : columns; }
   [[nodiscard]] SHOAL_FN int longer() const { return is_wide() ? columns : rows; }
+
+  /// How many designs, which are matrices with their weights, lie along a dimension of the batch.
+  [[nodiscard]] SHOAL_FN Offset designs_along(int d) const {
+    return a.batch_strides[d] != 0 || (weighted && weights.batch_strides[d] != 0) ? batch.extents[d]
+                                                                                  : 1;
+  }
+
+  [[nodiscard]] SHOAL_FN Offset designs() const {
+    Offset count = 1;
+    for (int d = 0; d < batch.rank; ++d) count *= designs_along(d);
+    return count;
+  }
 };
 
 }  // namespace shoal

@@ -13,10 +13,7 @@ struct HouseholderProblem : FitProblem {
   Operand r;
   Operand tau;          // 1 x columns
   Operand seed;         // columns x columns
-  Operand new_weights;  // 1 x (columns + 2), real
-
-  /// The rows of a condensed strip.
-  [[nodiscard]] SHOAL_FN int condensed_rows() const { return columns + 1 + form.weighted; }
+  Operand new_weights;  // one row, real
 };
 
 }  // namespace shoal

@@ -42,13 +42,19 @@ SHOAL_FN Operand view_of(const Problem& problem, PortTag<P> port, const Window& 
 }
 
 SHOAL_FN HouseholderSettings settings_of(const HouseholderProblem& problem) {
-  return {problem.sides, problem.rcond, problem.result_shift};
+  return {problem.sides, problem.rcond, problem.block_rows};
+}
+
+SHOAL_FN SpectralForm form_of(const SpectralProblem& problem) {
+  SpectralForm form{problem.task, problem.is_wide(), problem.weighted, false,
+                    problem.block_rows > 0};
+  form.has_cutoff = problem.rcond >= 0 || !form.fits();
+  return form;
 }
 
 SHOAL_FN SpectralSettings settings_of(const SpectralProblem& problem) {
-  return {problem.task,       problem.is_wide(), problem.weighted,
-          problem.rcond >= 0, problem.absolute,  problem.cutoffs.data != nullptr,
-          problem.rcond,      problem.sides,     problem.result_shift};
+  return {problem.rcond, problem.sides, problem.absolute, problem.cutoffs.data != nullptr,
+          problem.block_rows};
 }
 
 SHOAL_FN bool is_to_do(const SpectralProblem& problem, Offset item) {
@@ -69,9 +75,10 @@ SHOAL_FN void for_outputs(const HouseholderProblem& p, Visit visit) {
     visit(PortTag<Port::x>{}, m, p.sides);
     visit(PortTag<Port::tau>{}, n, 1);
   } else if (p.form.task == HouseholderTask::condense) {
-    visit(PortTag<Port::r>{}, p.condensed_rows(), n);
-    visit(PortTag<Port::x>{}, p.condensed_rows(), p.sides);
-    visit(PortTag<Port::new_weights>{}, p.condensed_rows(), 1);
+    const int block_rows = stack_block_rows(n, p.weighted);
+    visit(PortTag<Port::r>{}, block_rows, n);
+    visit(PortTag<Port::x>{}, block_rows, p.sides);
+    visit(PortTag<Port::new_weights>{}, block_rows, 1);
   } else {
     visit(PortTag<Port::x>{}, p.form.task == HouseholderTask::fit_wide ? m : n, p.sides);
     visit(PortTag<Port::residuals>{}, p.sides, 1);

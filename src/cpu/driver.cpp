@@ -117,6 +117,8 @@ int usable_threads() {
   return std::min(thread_limit(), processors);
 }
 
+int threads_for_library() { return omp_in_parallel() != 0 ? 1 : usable_threads(); }
+
 ScratchMemory allocate_scratch(std::size_t bytes) {
   // Huge pages spare a large matrix thousands of faults.
   constexpr std::size_t huge_page = 2 << 20;

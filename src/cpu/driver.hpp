@@ -22,6 +22,8 @@ int thread_limit();
 void set_thread_limit(int count);
 /// The limit, or the number of processors if that is less.
 int usable_threads();
+/// Those that a kernel may let a library use: all of them if it runs alone, and else one.
+int threads_for_library();
 
 /// Calls pick(std::integral_constant<Isa, isa>), for code that is compiled once per instruction
 /// set.

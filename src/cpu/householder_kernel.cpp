@@ -24,7 +24,7 @@ struct Scratch {
     roots = b + m * scratch_pitch(chunk);
     work = roots + (problem.form.weighted != 0 ? m : 0);
     buffer = work + householder_work_reals(n, chunk, false);
-    end = buffer + (m + 2) * std::max(n, chunk);
+    end = buffer + (m + 3) * std::max(n, chunk);
   }
 };
 
@@ -43,13 +43,14 @@ void run(const void* erased, Offset first, Offset last, void* scratch) {
   ScratchTile<Value> b{team, m, base + at.b, m, at.chunk, scratch_pitch(at.chunk), {}};
   const Householder householder(a, r, b, reinterpret_cast<Real*>(base + at.work));
   Real* const roots = reinterpret_cast<Real*>(base + at.roots);
+  const auto form = [&]() -> auto& { return problem.form; };
   bool any_in_doubt = false;
   for (; first < last; first += lanes_of<Real>) {
     const Group<Real> group(problem.batch, first, last);
     GroupIo<Value, HouseholderProblem> io(problem, group, base + at.buffer);
     const auto run_if = [&]<HouseholderTask Task>() {
       if (problem.form.task == Task)
-        run_householder<Task>(householder, roots, problem.form, settings_of(problem), io);
+        run_householder<Task>(householder, roots, form, settings_of(problem), io);
     };
     run_if.template operator()<HouseholderTask::qr>();
     run_if.template operator()<HouseholderTask::fit_tall>();

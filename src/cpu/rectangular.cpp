@@ -30,7 +30,7 @@ class Kernels final : public routes::Kernels {
 
   int strip_rows(int rows, int columns) override {
     if (columns == 0 || columns > tuning::most_strip_columns) return 0;
-    const int most = std::max(tuning::least_strip_rows, tuning::strip_aspect * (columns + 2));
+    const int most = std::max(tuning::least_strip_rows, tuning::strip_aspect * (columns + 3));
     return rows > 2 * most ? most : 0;
   }
 
@@ -41,8 +41,7 @@ class Kernels final : public routes::Kernels {
   }
 
   bool try_vendor(const FitProblem& problem) override {
-    if (!vendor_suits(problem.rows, problem.columns, routes::distinct_matrices(problem), dtype))
-      return false;
+    if (!vendor_suits(problem.rows, problem.columns, problem.designs(), dtype)) return false;
     fit_by_vendor(problem, dtype);
     return true;
   }

@@ -59,8 +59,10 @@ bool fit_shared_design(const FitProblem& problem, shoal_dtype dtype, Isa isa) {
   if (!routes::has_entries(problem)) return false;
   const int half_group = kernel_for(problem, dtype, isa).vectors / 2;
   routes::SharingCosts costs{half_group, std::max(half_group, 8)};
-  // LAPACK's route also factors once, and sooner: 500 x 100 breaks even at 1200 vectors.
-  if (vendor_suits(problem.rows, problem.columns, routes::count_designs(problem), dtype))
+  // LAPACK's route also factors once, and sooner: 500 x 100 breaks even at 1200 vectors. But if it
+  // doubts the rank, each item takes an SVD.
+  if (problem.batch.count == problem.designs() &&
+      vendor_suits(problem.rows, problem.columns, problem.designs(), dtype))
     costs.least_vectors = Offset{problem.shorter()} * problem.shorter() / 8;
   const bool pays = routes::sharing_pays(problem, dtype, costs);
   if (pays) fit_by_sharing(problem, dtype, isa);

@@ -211,7 +211,7 @@ SharedDesignKernel kernel(const FitProblem& problem) {
   const bool keeps_sides = problem.b.column_stride == 1 && problem.sides < long_line &&
                            problem.longer() <= panel_rows &&
                            problem.longer() * problem.sides <= 4 * panel_rows &&
-                           problem.batch.count >= lanes * routes::count_designs(problem);
+                           problem.batch.count >= lanes * problem.designs();
   const int sides = keeps_sides ? problem.sides : 1;
   const double operations = 2 * (2.0 * problem.rows + problem.columns) * (problem.shorter() + 4);
   return {{run_groups<Entry, Value>, 1, (100 + operations) * sides,

@@ -3,6 +3,7 @@
 #include "cpu/decompose.hpp"
 #include "cpu/group_io.hpp"
 #include "cpu/rectangular.hpp"
+#include "cpu/vendor.hpp"
 #include "shoal/algo/spectral_fit.hpp"
 
 namespace shoal::cpu {
@@ -13,15 +14,15 @@ struct Scratch {
   Offset v, r, work, short_part, long_part, buffer, end;
 
   explicit Scratch(const SpectralProblem& problem) {
-    const SpectralSettings settings = settings_of(problem);
+    const SpectralForm form = form_of(problem);
     const int k = problem.shorter();
     const Offset square = Offset{k} * scratch_pitch(k);
     v = Offset{problem.longer()} * scratch_pitch(k);
-    r = v + (settings.needs_vectors() ? square : 0);
-    work = r + (uses_qr_first(problem.longer(), k, false) ? square : 0);
+    r = v + (form.needs_vectors() ? square : 0);
+    work = r + (form.needs_vectors() || uses_qr_first(problem.longer(), k, false) ? square : 0);
     short_part = work + svd_work_reals(k);
     long_part = short_part + spectral_short_reals(k, false);
-    buffer = long_part + spectral_long_reals(settings, problem.rows, k, false);
+    buffer = long_part + spectral_long_reals(form, problem.rows, k, false);
     end = buffer + (problem.longer() + Offset{1}) * std::max(k, 1);
   }
 };
@@ -42,10 +43,30 @@ void for_groups_to_do(const SpectralProblem& problem, Offset first, Offset last,
   }
 }
 
+/// As `decompose`. LAPACK takes the tile's memory for the transpose, whose factors go to `buffer`
+/// and `square`.
+template <class Value>
+Decomposed<RealOf<Value>> decompose_by_lapack(ScratchTile<Value>& a, ScratchTile<Value>& v,
+                                              RealOf<Value>* values, bool vectors, Value* buffer,
+                                              Value* square) {
+  constexpr int kind = (RealValue<Value> ? SHOAL_FLOAT32 : SHOAL_COMPLEX64) + sizeof(*values) / 8;
+  const Offset k = a.columns();
+  const auto scaling = normalize<0>(a);
+  const bool converged =
+      lapack_svd(static_cast<shoal_dtype>(kind), a.columns(), a.rows, a.data, a.slot_stride, values,
+                 square, buffer, vectors, threads_for_library());
+  if (vectors) {
+    assign(a, [&](int i, int j) { return buffer[i * k + j]; });
+    assign(v, [&](int i, int j) { return conj(square[j * k + i]); });
+  }
+  return {scaling, converged};
+}
+
 template <class Value>
 void run(const void* erased, Offset first, Offset last, void* scratch) {
   using Real = RealOf<Value>;
   const auto& problem = *static_cast<const SpectralProblem*>(erased);
+  const SpectralForm form = form_of(problem);
   const SpectralSettings settings = settings_of(problem);
   const int k = problem.shorter();
   const Scratch at(problem);
@@ -58,17 +79,22 @@ void run(const void* erased, Offset first, Offset last, void* scratch) {
   ScratchTile<Value> a = tile(0, problem.longer());
   ScratchTile<Value> v = tile(at.v, k);
   const SvdWork<Value> svd_work(reals(at.work), k);
-  const SpectralWork<Value> work(settings, reals(at.short_part), k, reals(at.long_part),
-                                 problem.rows);
+  const SpectralWork<Value> work(form, reals(at.short_part), k, reals(at.long_part), problem.rows);
   const auto decompose = [&] {
+    if constexpr (lanes_of<Real> == 1) {
+      if (k > tuning::reproducible_size && has_lapack())
+        return decompose_by_lapack(a, v, svd_work.values, form.needs_vectors(), base + at.buffer,
+                                   base + at.r);
+    }
     return decompose_in_scratch(a, v, tile(at.r, k), svd_work,
-                                {settings.needs_vectors(), false, false, 0, 0});
+                                {form.needs_vectors(), false, false, 0, 0});
   };
   for_groups_to_do<Real>(problem, first, last, [&](const Group<Real>& group) {
     GroupIo<Value, SpectralProblem> io(problem, group, base + at.buffer);
-    Spectrum spectrum(a, v, svd_work.values, work, settings, io, decompose);
-    if (!settings.fits()) return spectrum.run();
-    fit_by_spectrum(spectrum, settings.wide ? v : a, settings.wide ? a : v);
+    Spectrum spectrum(
+        a, v, svd_work.values, work, [&] { return form; }, settings, io, decompose);
+    if (!form.fits()) return spectrum.run();
+    fit_by_spectrum(spectrum, form.wide ? v : a, form.wide ? a : v);
   });
 }
 
@@ -79,8 +105,10 @@ Kernel spectral_kernel<Isa::SHOAL_ISA>(const SpectralProblem& problem, shoal_dty
   const Scratch at(problem);
   const double k = problem.shorter();
   const double operations = 500 + k * (100 * k + problem.longer() * (12 * k + 4 * problem.sides));
+  // A lone matrix is taken on scalars, and so by LAPACK if it is large.
+  const bool singly = vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype);
   return with_lane_value(
-      dtype, problem.longer(), at.work, problem.batch.count, [&]<class Value>(Value*) {
+      dtype, problem.longer(), at.work, singly ? 1 : problem.batch.count, [&]<class Value>(Value*) {
         return Kernel{run<Value>, lanes_of<RealOf<Value>>, operations, at.end * sizeof(Value)};
       });
 }

@@ -31,8 +31,8 @@ template <class Real, int N>
   const SvdSettings settings{problem.vectors, false, false, problem.max_sweeps, problem.tolerance};
   for (; first < last; first += lanes_of<Real>) {
     Solo team;
-    RegisterTile<Real, Solo, N, N, true> a(team, N);
-    RegisterTile<Real, Solo, N, N, true> v(team, N);
+    RegisterTile<Real, Solo, N, N> a(team, N);
+    RegisterTile<Real, Solo, N, N> v(team, N);
     Array<Real, svd_work_reals(N)> storage;
     const SvdWork<Real> work(storage.items, N);
     Array<Real, N> values;

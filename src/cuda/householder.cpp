@@ -110,23 +110,25 @@ HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
                          const HouseholderChoice& choice, const GpuInfo& gpu) {
   const int team = choice.team;
   HouseholderPlan plan{};
-  int threads = choice.threads > 0 ? choice.threads : warp_size;
+  int threads = choice.threads;
   // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
   if (problem.a.batch_strides[0] == 1)
     threads = std::clamp(64 / item_bytes(dtype) * team, threads, std::max(threads, 128));
-  plan.route = {team, team > warp_size ? team : threads, 1, choice.a, choice.unrolled ? 1 : 0};
+  plan.route = {team, team > warp_size ? team : threads, 1, choice.a, choice.unrolling};
   plan.form = problem.form;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = is_complex(dtype) ? 1 : 0;
   plan.columns = problem.columns;
-  if (choice.a == Place::shared) plan.max_rows = row_bound(problem.rows);
+  const int m = problem.rows;
+  if (choice.a == Place::shared) plan.most_rows = plan.max_rows = row_bound(m);
   if (plan.in_registers()) {
-    const int slots = register_slots(problem.rows, team);
+    const int slots = register_slots(m, team);
     plan.max_rows = slots * team;
     const int fewer = register_slots((slots - 1) * team, team) == slots ? slots - 2 : slots - 1;
-    plan.least_rows =
-        std::max(fewer * team + 1, problem.columns + (problem.rows > problem.columns ? 1 : 0));
-    if (problem.rows == problem.columns) plan.least_rows = problem.rows;
+    // Kernels that know the count are quicker, and these few do.
+    const bool exact = m <= most_exact_rows || m == plan.max_rows || m == problem.columns;
+    plan.least_rows = exact ? m : std::max(fewer * team, problem.columns) + 1;
+    plan.most_rows = exact ? m : plan.max_rows;
   }
   plan.chunk = chunk_columns(problem, plan);
   plan.one_chunk = plan.chunk == problem.sides ? 1 : 0;
@@ -135,21 +137,21 @@ HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
   const HouseholderPlan direct = plan;
   add_passages(plan, problem);
   if (!fits(plan, gpu)) plan = direct;
-  const int registers =
-      plan.slots(plan.max_rows) *
-      (plan.columns + plan.chunk + plan.form.weighted + (choice.unrolled ? 0 : 1)) *
-      plan.value_bytes() / 4;
+  const int registers = plan.slots(plan.max_rows) *
+                        (plan.columns + plan.chunk + plan.form.weighted +
+                         (choice.unrolling == Unrolling::columns ? 0 : 1)) *
+                        plan.value_bytes() / 4;
   plan.route.min_blocks =
-      resident_blocks(gpu, plan.route.threads, registers + (plan.value_bytes() == 4 ? 32 : 48),
+      resident_blocks(gpu, plan.route.threads, registers + (plan.value_bytes() == 4 ? 32 : 40),
                       HouseholderMemory(plan, 0).used.shared_bytes);
   return plan;
 }
 
-void householder(const HouseholderProblem& problem, const HouseholderPlan& plan,
-                 const Queue& queue) {
+void householder(const HouseholderProblem& problem, const HouseholderPlan& plan, const Queue& queue,
+                 const std::function<void()>& meanwhile) {
   const BlockShape block{plan.route.threads, plan.matrices(),
                          HouseholderMemory(plan, problem.rows).used};
-  run(queue, {householder_family, plan}, block, &problem, problem.batch.count);
+  run(queue, {householder_family, plan}, block, &problem, problem.batch.count, meanwhile);
 }
 
 }  // namespace shoal::cuda

@@ -15,8 +15,8 @@ inline constexpr KernelFamily householder_family{
 struct HouseholderChoice {
   int team;
   Place a;
-  bool unrolled;
-  int threads = 0;  // of a block; 0 for the usual number
+  Unrolling unrolling;
+  int threads = warp_size;  // of a block, unless the team or the layout needs more
 
   bool operator==(const HouseholderChoice&) const = default;
 };
@@ -36,7 +36,7 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
 /// As routes::Kernels::strip_rows.
 int strip_rows(int rows, int columns, shoal_dtype dtype);
 
-void householder(const HouseholderProblem& problem, const HouseholderPlan& plan,
-                 const Queue& queue);
+void householder(const HouseholderProblem& problem, const HouseholderPlan& plan, const Queue& queue,
+                 const std::function<void()>& meanwhile = nullptr);
 
 }  // namespace shoal::cuda

@@ -6,18 +6,31 @@
 namespace shoal::cuda {
 namespace {
 
-/// How many registers a thread's share of the matrix and one more column should take, and may.
-constexpr int usual_registers = 80;
+/// How many registers a thread's share of the matrix and one more column may take. The smallest
+/// such team spends least on sums: 1.6 ns against 1.8 for a 32 x 16 float32 fit.
+constexpr int most_solo_registers = 160;
 constexpr int most_warp_registers = 144;
 constexpr int most_registers = 200;
 constexpr int largest_team = 256;
-constexpr int most_slots = 24;
-/// Roughly, the most multiplications in unrolled code that compiles quickly and stays in the cache.
-constexpr int most_unrolled_work = 1400;
+/// But with more rows than this, twice the warps hide more latency: 0.82 ns against 0.86 at 64 x 7.
+constexpr int most_solo_slots = 24;
+constexpr int most_warp_slots = 15;
+/// Roughly, the most multiplications in unrolled code that stays in the instruction cache: at
+/// 128 x 32 it takes 48 ns, against 28 by panels. Beyond so many columns, panels compile too
+/// slowly.
+constexpr int most_unrolled_work = 1500;
+constexpr int most_columns_by_panels = 64;
 constexpr int most_strip_columns = 64;
 
 int registers(int rows, int columns, int team, shoal_dtype dtype) {
   return register_slots(rows, team) * (columns + 1) * item_bytes(dtype) / 4;
+}
+
+Unrolling unrolling(int slots, int columns, int team, shoal_dtype dtype) {
+  const int shuffles = static_cast<int>(std::bit_width(team - 1U));
+  const int work = columns * columns * (slots * (is_complex(dtype) ? 4 : 1) + shuffles) / 2;
+  if (team == 1 || work <= most_unrolled_work) return Unrolling::columns;
+  return columns <= most_columns_by_panels ? Unrolling::panels : Unrolling::none;
 }
 
 }  // namespace
@@ -27,19 +40,23 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
   const int n = problem.columns;
   for (int team = 1; team <= largest_team && n > 0; team *= 2) {
     const int slots = register_slots(m, team);
-    const int limit = team < 8               ? usual_registers
-                      : team < 2 * warp_size ? most_warp_registers
-                                             : most_registers;
-    if (slots > most_slots || registers(m, n, team, dtype) > limit) continue;
-    const int reductions = static_cast<int>(std::bit_width(team - 1U));
-    const int work = n * n * (slots * (is_complex(dtype) ? 4 : 1) + reductions) / 2;
-    const HouseholderChoice choice{team, Place::registers, team == 1 || work <= most_unrolled_work};
+    const int limit = team == 1           ? most_solo_registers
+                      : team <= warp_size ? most_warp_registers
+                                          : most_registers;
+    if (slots > (team > 1 && team < warp_size ? most_warp_slots : most_solo_slots) ||
+        registers(m, n, team, dtype) > limit) {
+      continue;
+    }
+    HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
+    // Warps that start together share the fetching of long code: 44 ns against 54 for a 128 x 32
+    // QR.
+    if (choice.unrolling == Unrolling::panels && team == warp_size) choice.threads = 4 * warp_size;
     if (fits(plan_for(problem, dtype, choice, gpu), gpu)) return choice;
   }
   const int team = static_cast<int>(std::clamp(std::bit_floor(m * 1U), 64U, 512U));
-  const HouseholderChoice choice{team, Place::shared, false};
+  const HouseholderChoice choice{team, Place::shared, Unrolling::none};
   if (m > 0 && fits(plan_for(problem, dtype, choice, gpu), gpu)) return choice;
-  return {team, Place::workspace, false};
+  return {team, Place::workspace, Unrolling::none};
 }
 
 int strip_rows(int rows, int columns, shoal_dtype dtype) {
@@ -48,9 +65,9 @@ int strip_rows(int rows, int columns, shoal_dtype dtype) {
   const auto capacity = [&](int team, int limit) { return team * std::min(limit / per_row, 16); };
   // The smallest team whose strips shrink enough, or else the largest.
   int most = capacity(warp_size, most_warp_registers);
-  for (int team = 2 * warp_size; team <= largest_team && most < 26 * (columns + 2); team *= 2)
+  for (int team = 2 * warp_size; team <= largest_team && most < 26 * (columns + 3); team *= 2)
     most = capacity(team, most_registers);
-  if (most < 3 * (columns + 2)) return 0;
+  if (most < 3 * (columns + 3)) return 0;
   return rows > std::max(most, capacity(2 * warp_size, most_registers)) ? most : 0;
 }
 

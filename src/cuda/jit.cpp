@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <map>
 #include <mutex>
 #include <numeric>
@@ -23,7 +24,8 @@ struct Loaded {
   Function function;
 };
 
-Function find_function(int device, const KernelId& id, const BlockShape& block) {
+Function find_function(int device, const KernelId& id, const BlockShape& block,
+                       const std::function<void()>& meanwhile) {
   static std::mutex lookup;
   static auto& kernels =
       *new std::map<std::pair<int, KernelId>, Loaded>;  // other threads may outlive statics
@@ -33,6 +35,8 @@ Function find_function(int device, const KernelId& id, const BlockShape& block) 
 
   const std::lock_guard loading(loaded.loading);
   if (loaded.function.handle == nullptr) {
+    // Any error of that thread comes again when its kernel is needed.
+    const auto other = meanwhile ? std::async(std::launch::async, meanwhile) : std::future<void>();
     loaded.function =
         load_function(device, kernel_binary(id, gpu_info(device).architecture), id.family->name,
                       block.threads, static_cast<int>(block.memory.shared_bytes));
@@ -69,8 +73,8 @@ std::string kernel_binary(const KernelId& id, int architecture) {
 }
 
 void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
-         Offset count) {
-  const Function function = find_function(queue.device, id, block);
+         Offset count, const std::function<void()>& meanwhile) {
+  const Function function = find_function(queue.device, id, block, meanwhile);
   if (queue.prepare_only) return;
 
   const auto blocks_for = [&](Offset items) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <functional>
 
 #include "cuda/driver.hpp"
 #include "cuda/kernels/plan.hpp"
@@ -22,7 +23,7 @@ struct KernelFamily {
 /// One kernel of a family.
 struct KernelId {
   const KernelFamily* family;
-  std::array<int, 40> words{};
+  std::array<int, 48> words{};
   int word_count;
 
   template <class Plan>
@@ -47,9 +48,10 @@ struct BlockShape {
   Allocator memory;
 };
 
-/// Queues the kernel on `count` items. A workspace serves as many blocks as can run at once.
+/// Queues the kernel on `count` items. A workspace serves as many blocks as can run at once. If the
+/// kernel has yet to be loaded, another thread runs `meanwhile`, to prepare the one that follows.
 void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
-         Offset count);
+         Offset count, const std::function<void()>& meanwhile = nullptr);
 
 /// How many blocks fit on a multiprocessor without spilling, up to the 32 warps and 16
 /// blocks that every GPU has room for.

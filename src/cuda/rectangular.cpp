@@ -15,8 +15,13 @@ class Kernels final : public routes::Kernels {
       : routes::Kernels(type), queue_(queue), gpu_(gpu_info(queue.device)) {}
 
   bool householder(const HouseholderProblem& problem) override {
-    cuda::householder(problem, plan_for(problem, dtype, choose(problem, dtype, gpu_), gpu_),
-                      queue_);
+    const auto prepare_careful = [this, &problem] {
+      if (const auto careful = routes::careful_after(problem))
+        cuda::spectral(*careful, choose_plan(*careful, dtype, gpu_),
+                       {queue_.device, nullptr, true});
+    };
+    cuda::householder(problem, plan_for(problem, dtype, choose(problem, dtype, gpu_), gpu_), queue_,
+                      prepare_careful);
     return true;
   }
 
@@ -37,8 +42,7 @@ class Kernels final : public routes::Kernels {
   }
 
   bool try_vendor(const FitProblem& problem) override {
-    if (!vendor_suits(problem.rows, problem.columns, routes::distinct_matrices(problem), dtype))
-      return false;
+    if (!vendor_suits(problem.rows, problem.columns, problem.designs(), dtype)) return false;
     fit_by_vendor(problem, dtype, queue_);
     return true;
   }

@@ -87,10 +87,11 @@ routes::SharingCosts sharing_costs(const FitProblem& problem, shoal_dtype dtype,
       static_cast<Offset>(matrix_registers_per_multiprocessor / std::max(registers, 32.0)) + 1;
   // 20000 x 5 breaks even at 5500 items, and longer designs should do the same.
   const double handicap = 1 + std::min(problem.longer() / 2000.0, 10.0);
-  // The vendor's route also factors once, and sooner: 500 x 100 takes 1.5 ms and not 5.5.
+  // The vendor's route also factors once, and sooner: 500 x 100 takes 1.5 ms and not 5.5. But if it
+  // doubts the rank, each item takes an SVD, so it is left those of which one SVD is too slow.
   const Offset k = problem.shorter();
-  const bool has_rival =
-      vendor_suits(problem.rows, problem.columns, routes::count_designs(problem), dtype);
+  const bool has_rival = (k > 128 || problem.batch.count == problem.designs()) &&
+                         vendor_suits(problem.rows, problem.columns, problem.designs(), dtype);
   return {gpu.multiprocessors * matrices, has_rival ? k * k * 7 : warp_size, handicap};
 }
 
@@ -120,7 +121,7 @@ void run_pass(SharedDesignPass pass, const SharedDesignProblem& problem, shoal_d
 std::optional<SharedDesignGeometry> choose_geometry(const FitProblem& problem, shoal_dtype dtype,
                                                     const GpuInfo& gpu) {
   SharedDesignGeometry geometry = choose_team(problem, dtype);
-  const Offset vectors = problem.batch.count / routes::count_designs(problem) * problem.sides;
+  const Offset vectors = problem.batch.count / problem.designs() * problem.sides;
   while (geometry.threads > warp_size && geometry.tile() >= 2 * vectors) geometry.threads /= 2;
   const auto fits = [&] {
     return shared_bytes(problem, dtype, geometry) <= gpu.shared_bytes_per_block;

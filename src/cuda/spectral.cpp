@@ -17,16 +17,14 @@ constexpr int items_for_workspace = 32;
 }  // namespace
 
 SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  const SpectralSettings settings = settings_of(problem);
+  const SpectralForm form = form_of(problem);
   SvdProblem svd{};
   svd.batch = {1, 1, {1}};
   svd.rows = problem.longer();
   svd.columns = problem.shorter();
-  svd.vectors = settings.needs_vectors();
-  const bool cuts = settings.fits() ? settings.has_cutoff : true;
+  svd.vectors = form.needs_vectors();
   for (GpuInfo room = gpu;;) {
-    SpectralPlan plan{choose_plan(svd, dtype, room), problem.task, settings.wide ? 1 : 0,
-                      settings.weighted ? 1 : 0, cuts ? 1 : 0};
+    SpectralPlan plan{choose_plan(svd, dtype, room), form};
     const Offset bytes = SpectralMemory(plan, svd.rows).used.shared_bytes;
     if (bytes <= gpu.shared_bytes_per_block) {
       plan.route.min_blocks =
@@ -39,7 +37,7 @@ SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, cons
 
 int span_for(const SpectralProblem& problem, const SpectralPlan& plan, int multiprocessors) {
   const int matrices = plan.matrices();
-  if (plan.task != SpectralTask::fit) return matrices;
+  if (plan.form.task != SpectralTask::fit) return matrices;
   const Offset count = problem.batch.count;
   const Offset workspace = SpectralMemory(plan, problem.longer()).used.workspace_bytes * count;
   const Offset turns =

@@ -3,12 +3,6 @@
 #include "base/array.hpp"
 
 namespace shoal::cuda {
-namespace {
-
-/// Up to this many rows, each row count has a kernel of its own.
-constexpr int most_exact_rows = 32;
-
-}  // namespace
 
 int row_bound(int rows) {
   if (rows <= most_exact_rows) return rows;

@@ -10,6 +10,9 @@ namespace shoal::cuda {
 inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.hpp", "SvdPlan",
                                          "SvdProblem", "SvdBlock"};
 
+/// Up to this many rows, each row count has a kernel of its own.
+inline constexpr int most_exact_rows = 32;
+
 /// The row count that a kernel is compiled for.
 int row_bound(int rows);
 

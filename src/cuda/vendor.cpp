@@ -82,7 +82,7 @@ void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queu
 void fit_by_vendor(const FitProblem& problem, shoal_dtype dtype, const Queue& queue,
                    Batching batching, const vendor::Budget& budget) {
   Solver solver(queue, dtype, batching);
-  const Offset matrices = vendor::distinct_matrices(problem);
+  const Offset matrices = problem.designs();
   const Offset sides = problem.batch.count / std::max<Offset>(matrices, 1) * problem.sides;
   const auto reflect =
       reflect_for(batching, dtype, problem.longer(), problem.shorter() + sides, matrices);

@@ -13,7 +13,7 @@ SpectralProblem as_task(SpectralTask task, const FitProblem& problem) {
   return result;
 }
 
-bool is_stack(const FitProblem& problem) { return problem.result_shift != 0; }
+bool is_stack(const FitProblem& problem) { return problem.block_rows > 0; }
 
 void redo_doubtful(const FitProblem& problem, Kernels& kernels) {
   kernels.spectral(as_task(SpectralTask::fit, problem));
@@ -44,12 +44,12 @@ void solve(const FitProblem& problem, Kernels& kernels) {
   }
 }
 
-void run_qr(const HouseholderProblem& problem, Kernels& kernels, int granule) {
+void run_qr(const HouseholderProblem& problem, Kernels& kernels) {
   const QrMode mode = problem.form.mode;
   const bool may_cut = mode == QrMode::r || mode == QrMode::reduced;
   if (const int most = may_cut ? kernels.strip_rows(problem.rows, problem.columns) : 0; most > 0) {
-    qr_in_strips(problem, most, granule, kernels,
-                 [&](const HouseholderProblem& stack) { run_qr(stack, kernels, stack.columns); });
+    qr_in_strips(problem, most, kernels,
+                 [&](const HouseholderProblem& stack) { run_qr(stack, kernels); });
   } else {
     kernels.householder(problem);
   }
@@ -84,27 +84,31 @@ HouseholderProblem restated(const FitProblem& problem) {
   static_cast<FitProblem&>(result) = problem;
   result.form = {.task = problem.is_wide() ? HouseholderTask::fit_wide : HouseholderTask::fit_tall,
                  .weighted = problem.weighted ? 1 : 0,
-                 .has_rcond = problem.rcond >= 0 ? 1 : 0};
+                 .has_rcond = problem.rcond >= 0 ? 1 : 0,
+                 .stacked = is_stack(problem) ? 1 : 0};
   result.rows = problem.longer();
   result.columns = problem.shorter();
   if (problem.is_wide()) result.a = transposed(problem.a);
   return result;
 }
 
-Offset distinct_matrices(const FitProblem& problem) {
-  Offset count = 1;
-  for (int d = 0; d < problem.batch.rank; ++d) {
-    if (problem.a.batch_strides[d] != 0 || problem.weights.batch_strides[d] != 0)
-      count *= problem.batch.extents[d];
+std::optional<SpectralProblem> careful_after(const HouseholderProblem& problem) {
+  const bool wide = problem.form.task == HouseholderTask::fit_wide;
+  if (!wide && problem.form.task != HouseholderTask::fit_tall) return std::nullopt;
+  if (is_stack(problem) && problem.weighted) return std::nullopt;
+  SpectralProblem careful = as_task(SpectralTask::fit, problem);
+  if (wide) {
+    std::swap(careful.rows, careful.columns);
+    careful.a = transposed(careful.a);
   }
-  return count;
+  return careful;
 }
 
 void qr(const QrProblem& problem, Kernels& kernels) {
   const bool thin = problem.mode == QrMode::r || problem.mode == QrMode::reduced;
   if ((thin && kernels.strip_rows(problem.rows, problem.columns) > 0) ||
       !kernels.try_vendor(problem))
-    run_qr(restated(problem, kernels.dtype), kernels, 1);
+    run_qr(restated(problem, kernels.dtype), kernels);
 }
 
 void fit(const FitProblem& problem, Kernels& kernels) {

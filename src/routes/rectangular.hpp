@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "base/householder_problem.hpp"
 #include "base/qr_problem.hpp"
@@ -41,7 +42,7 @@ void spectral(const SpectralProblem& problem, Kernels& kernels);
 HouseholderProblem restated(const QrProblem& problem, shoal_dtype dtype);
 HouseholderProblem restated(const FitProblem& problem);
 
-/// How many different matrices the problem has.
-Offset distinct_matrices(const FitProblem& problem);
+/// The problem that will redo what this one leaves in doubt, if any will.
+std::optional<SpectralProblem> careful_after(const HouseholderProblem& problem);
 
 }  // namespace shoal::routes

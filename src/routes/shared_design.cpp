@@ -15,13 +15,6 @@ namespace {
 constexpr double least_budget = 1 << 20;
 constexpr double most_budget = 1 << 28;
 
-/// How many designs lie along a batch dimension.
-Offset designs_along(const FitProblem& problem, int d) {
-  const bool varies = problem.a.batch_strides[d] != 0 ||
-                      (problem.weighted && problem.weights.batch_strides[d] != 0);
-  return varies ? problem.batch.extents[d] : 1;
-}
-
 bool has_row_factors(const FitProblem& problem) { return problem.weighted || problem.is_wide(); }
 
 double workspace_budget(const FitProblem& problem, int entry_bytes) {
@@ -96,14 +89,8 @@ Operand operand_over(const std::vector<Dimension>& dimensions, const Operand& so
 
 }  // namespace
 
-Offset count_designs(const FitProblem& problem) {
-  Offset count = 1;
-  for (int d = 0; d < problem.batch.rank; ++d) count *= designs_along(problem, d);
-  return count;
-}
-
 bool sharing_pays(const FitProblem& problem, shoal_dtype dtype, const SharingCosts& costs) {
-  const Offset designs = count_designs(problem);
+  const Offset designs = problem.designs();
   if (problem.batch.count / designs * problem.sides < costs.least_vectors) return false;
   // In sweeps over a matrix: QR takes one for each column, as does each side. An SVD takes several
   // times as long as QR, and more unless the matrix is slender.
@@ -125,10 +112,10 @@ SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtyp
       streaming_(streaming),
       layout_(design_layout(problem, entry_bytes_, real_bytes_, streaming)) {
   for (int d = 1; d < problem.batch.rank; ++d) {
-    if (designs_along(problem, d) > designs_along(problem, cut_)) cut_ = d;
+    if (problem.designs_along(d) > problem.designs_along(cut_)) cut_ = d;
   }
-  const Offset designs = count_designs(problem);
-  const Offset along = designs_along(problem, cut_);
+  const Offset designs = problem.designs();
+  const Offset along = problem.designs_along(cut_);
   const auto budget = static_cast<Offset>(workspace_budget(problem, entry_bytes_));
   const Offset fitting = std::max<Offset>(budget / layout_.bytes / (designs / along), 1);
   chunk_extent_ =
@@ -136,7 +123,7 @@ SharedDesignRoute::SharedDesignRoute(const FitProblem& problem, shoal_dtype dtyp
 }
 
 std::size_t SharedDesignRoute::workspace_bytes() const {
-  return count_designs(chunk(0)) * layout_.bytes;
+  return chunk(0).designs() * layout_.bytes;
 }
 
 void SharedDesignRoute::run(const SharedDesignRunner& runner, void* workspace) const {
@@ -145,8 +132,8 @@ void SharedDesignRoute::run(const SharedDesignRunner& runner, void* workspace) c
     Operand designs{workspace, 0, 0, {}};
     Offset bytes = layout_.bytes;
     for (int d = 0; d < part.batch.rank; ++d) {
-      designs.batch_strides[d] = designs_along(part, d) > 1 ? bytes : 0;
-      bytes *= designs_along(part, d);
+      designs.batch_strides[d] = part.designs_along(d) > 1 ? bytes : 0;
+      bytes *= part.designs_along(d);
     }
     runner.clear(workspace, bytes);
     runner.factor(factoring(part, designs));
@@ -176,7 +163,7 @@ FitProblem SharedDesignRoute::chunk(Offset first) const {
 SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Operand& designs) const {
   std::vector<int> kept;
   for (int d = 0; d < part.batch.rank; ++d) {
-    if (designs_along(part, d) > 1) kept.push_back(d);
+    if (part.designs_along(d) > 1) kept.push_back(d);
   }
   const auto distinct = [&](const Operand& source, Offset unit = 1) {
     Operand operand{source.data, source.row_stride, source.column_stride, {}};
@@ -198,7 +185,7 @@ SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Opera
   result.columns = part.columns;
   result.weighted = part.weighted;
   result.rcond = part.rcond;
-  result.batch = {count_designs(part), std::max(static_cast<int>(kept.size()), 1), {1}};
+  result.batch = {part.designs(), std::max(static_cast<int>(kept.size()), 1), {1}};
   for (std::size_t d = 0; d < kept.size(); ++d)
     result.batch.extents[d] = part.batch.extents[kept[d]];
   result.a = distinct(part.a);
@@ -229,7 +216,7 @@ SharedDesignProblem SharedDesignRoute::restated(const FitProblem& part, const Op
     std::ranges::transform(operands, dimension.strides.begin(), [&](const Operand* operand) {
       return operand->data != nullptr ? operand->batch_strides[d] : 0;
     });
-    if (dimension.extent > 1) (designs_along(part, d) > 1 ? lines : vectors).push_back(dimension);
+    if (dimension.extent > 1) (part.designs_along(d) > 1 ? lines : vectors).push_back(dimension);
   }
   vectors = merged(vectors);
   if (!vectors.empty() && vectors[0].extent >= streaming_.long_line) {

@@ -16,9 +16,6 @@ inline bool has_entries(const FitProblem& problem) {
   return problem.batch.count > 0 && problem.shorter() > 0 && problem.sides > 0;
 }
 
-/// The distinct pairs of a matrix and its weights.
-Offset count_designs(const FitProblem& problem);
-
 /// What a device makes of a problem.
 struct SharingCosts {
   Offset side_by_side;      // the matrices that it factors in the time of one

@@ -1,9 +1,10 @@
 #include "routes/strips.hpp"
 
-#include <bit>
+#include <array>
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
+#include "shoal/algo/stack.hpp"
 
 namespace shoal::routes {
 namespace {
@@ -19,10 +20,10 @@ struct Cut {
   int rows;
   int longer;
 
-  Cut(int all_rows, int most, int least_granule) {
+  Cut(const FitProblem& problem, int most) : granule(problem.block_rows) {
     // Whole groups of four rows keep the strips of a dense matrix aligned.
-    granule = least_granule == 1 && all_rows % 4 == 0 ? 4 : least_granule;
-    const int granules = all_rows / granule;
+    if (granule == 0) granule = problem.rows % 4 == 0 ? 4 : 1;
+    const int granules = problem.rows / granule;
     const int fewest = divide_up(granules, most / granule);
     // Strips of one length take one launch.
     count = fewest;
@@ -30,11 +31,6 @@ struct Cut {
     if (granules % count != 0) count = fewest;
     rows = granules / count * granule;
     longer = granules % count;
-  }
-
-  /// The exponent that a column must lose for its norm to stay finite.
-  [[nodiscard]] int headroom() const {
-    return static_cast<int>(std::bit_width(static_cast<unsigned>(rows + granule))) / 2 + 1;
   }
 };
 
@@ -130,8 +126,8 @@ void with_condensed(const SpectralProblem& problem, int most, Kernels& kernels,
   const int bytes = item_bytes(kernels.dtype);
   const int real_bytes = item_bytes(real_dtype(kernels.dtype));
   const int sides = problem.task == SpectralTask::fit ? problem.sides : 0;
-  const Cut cut(problem.rows, most, 1);
-  const int stack_rows = restated(problem).condensed_rows();
+  const Cut cut(problem, most);
+  const int stack_rows = stack_block_rows(problem.columns, problem.weighted);
   const int rows = cut.count * stack_rows;
 
   const auto for_operands = [&](SpectralProblem& p, auto visit) {
@@ -151,52 +147,55 @@ void with_condensed(const SpectralProblem& problem, int most, Kernels& kernels,
              strips.form.task = HouseholderTask::condense;
              strips.form.has_rcond = 0;
              strips.sides = sides;
-             strips.result_shift = -cut.headroom();
              strips.r = part.a = stack[0];
              strips.x = part.b = stack[1];
              strips.new_weights = part.weights = stack[2];
              run_on_strips(strips, cut, stack_rows, kernels);
              part.rows = rows;
-             part.result_shift += cut.headroom();
+             part.block_rows = stack_rows;
              finish(part);
            });
 }
 
-void qr_in_strips(const HouseholderProblem& problem, int most, int granule, Kernels& kernels,
+void qr_in_strips(const HouseholderProblem& problem, int most, Kernels& kernels,
                   const std::function<void(const HouseholderProblem&)>& factor_stack) {
   const int bytes = item_bytes(kernels.dtype);
   const int n = problem.columns;
-  const Cut cut(problem.rows, most, granule);
+  const Cut cut(problem, most);
+  const int stack_rows = stack_block_rows(n, false);
   const bool forms_q = problem.form.mode == QrMode::reduced;
 
   const auto for_operands = [&](HouseholderProblem& p, auto visit) {
     for (Operand* operand : {&p.a, &p.q, &p.r}) visit(*operand, bytes);
     visit(p.status, sizeof(int));
   };
-  const auto pack = [&](Packer& packer) { return packer.take(Offset{cut.count} * n, n, bytes); };
+  const auto pack = [&](Packer& packer) {
+    return packer.take(Offset{cut.count} * stack_rows, n, bytes);
+  };
   const Offset input_bytes = problem.batch.count * problem.rows * n * bytes;
   in_parts(problem, input_bytes, kernels, for_operands, pack,
            [&](HouseholderProblem part, Operand stack) {
              HouseholderProblem strips = part;
+             strips.form.task = HouseholderTask::condense;
              strips.form.mode = QrMode::r;
-             strips.result_shift = -cut.headroom();
              strips.q = {};
              strips.r = stack;
-             run_on_strips(strips, cut, n, kernels);
+             run_on_strips(strips, cut, stack_rows, kernels);
 
              // Factoring the strips again moves less memory than keeping their factors would.
-             strips.form.mode = QrMode::reduced;
+             strips.form = part.form;
              strips.form.seeded = 1;
              strips.q = part.q;
              strips.r = {};
              strips.seed = stack;
 
-             part.rows = cut.count * n;
-             part.result_shift += cut.headroom();
+             part.rows = cut.count * stack_rows;
+             part.form.stacked = 1;
+             part.block_rows = stack_rows;
              part.a = stack;
              if (forms_q) part.q = stack;
              factor_stack(part);
-             if (forms_q) run_on_strips(strips, cut, n, kernels);
+             if (forms_q) run_on_strips(strips, cut, stack_rows, kernels);
            });
 }
 

@@ -12,9 +12,8 @@ namespace shoal::routes {
 void with_condensed(const SpectralProblem& problem, int most, Kernels& kernels,
                     const std::function<void(const SpectralProblem&)>& finish);
 
-/// The mode is r or reduced, and factor_stack does the same for a shorter problem, in place. If the
-/// matrix is a stack of triangles, strips must keep them whole: `granule` is their size.
-void qr_in_strips(const HouseholderProblem& problem, int most, int granule, Kernels& kernels,
+/// The mode is r or reduced, and factor_stack does the same for a shorter problem, in place.
+void qr_in_strips(const HouseholderProblem& problem, int most, Kernels& kernels,
                   const std::function<void(const HouseholderProblem&)>& factor_stack);
 
 }  // namespace shoal::routes

@@ -9,7 +9,7 @@
 namespace shoal::inline SHOAL_ISA {
 
 /// H is a Householder, and Roots holds a real number for each of its slots.
-template <class H, class Roots, class Io>
+template <class H, class Roots, class Form, class Io>
 class QuickFit {
   using Value = typename H::Value;
   using Real = RealOf<Value>;
@@ -18,7 +18,7 @@ class QuickFit {
   using Powers = Exponents<Real>;
 
  public:
-  SHOAL_FN QuickFit(const H& householder, Roots& roots, const HouseholderForm& form,
+  SHOAL_FN QuickFit(const H& householder, Roots& roots, Form form,
                     const HouseholderSettings& settings, Io& io)
       : h_(householder), roots_(roots), form_(form), settings_(settings), io_(io) {}
 
@@ -27,13 +27,13 @@ class QuickFit {
     for_reduced_chunks([&](int first, const Window& top) {
       solve_upper(h_.r, h_.b);
       copy_out(io_, PortTag<Port::x>{}, top, h_.b, [&](Value x, int i, int c) {
-        return rounded(Extended<Value>{x, h_.b_shifts[c] - h_.shifts[i]});
+        const Real shift = h_.b_shifts[c] - h_.shifts[i];
+        return form_().stacked != 0 ? shifted(x, shift) : rounded(Extended<Value>{x, shift});
       });
-      with_tail_squares(
-          PortTag<Port::residuals>{}, {top.columns, 1, first}, [&](auto put, int c, Real sum) {
-            const Real common = weighing_.shift + Real(static_cast<Scalar>(settings_.result_shift));
-            put(c, 0, shifted(sum, Real(2) * (h_.b_shifts[c] + common)));
-          });
+      with_tail_squares(PortTag<Port::residuals>{}, {top.columns, 1, first},
+                        [&](auto put, int c, Real sum) {
+                          put(c, 0, shifted(sum, Real(2) * (h_.b_shifts[c] + weighing_.shift)));
+                        });
     });
     finish(Mask(true));
   }
@@ -45,8 +45,8 @@ class QuickFit {
     io_.load(PortTag<Port::a>{}, {h_.a.rows, m}, h_.a);
     transform(h_.a, [](Value x) { return conj(x); });
     // Whether all rows count, and their weights can be ignored.
-    Mask complete(form_.weighted == 0 || form_.has_rcond == 0);
-    if (form_.weighted != 0) {
+    Mask complete(form_().weighted == 0 || form_().has_rcond == 0);
+    if (form_().weighted != 0) {
       const auto weight = io_.input(PortTag<Port::weights>{}, {m});
       repeat(m, [&](int i) {
         complete =
@@ -69,39 +69,42 @@ class QuickFit {
     finish(complete);
   }
 
-  /// Replaces a strip of rows with a few that have the same sum of squares for every x: R, and a
-  /// row for the residual. A weighted strip gets one more, which is too light to count. If the
-  /// strip is stiff, it tells the next fit so, and how large the columns were before weighting.
+  /// Replaces a strip of rows with a block (see stack.hpp) that has the same sum of squares for
+  /// every x. The extra row of a weighted strip is too light to count. If the strip is stiff, it
+  /// tells the next fit so, and how large the columns were before weighting.
   SHOAL_FN void condense() {
     const int n = h_.a.columns();
-    const bool weighted = form_.weighted != 0;
+    const bool weighted = form_().weighted != 0;
+    const int below = stack_block_rows(n, weighted) - n;
     auto& team = h_.a.team;
-    const auto restore = [&](Value x, Real shift) {  // to rows that have the heaviest weight
-      return restored(weighted ? x * reciprocal(max(weighing_.top, Real(0.5))) : x, shift,
-                      settings_);
+    const auto to_heaviest = [&](auto x) {  // whose weight the block's rows get
+      return weighted ? x * reciprocal(max(weighing_.top, Real(0.5))) : x;
+    };
+    const auto in_triangle = [&](Value x, int, int) { return to_heaviest(x); };
+    const auto put_below = [&](auto put, int j, Real residual, Real size, Real shift) {
+      put(0, j, Value(to_heaviest(residual)));
+      if (weighted) put(1, j, Value(size));
+      put(below - 1, j, Value(shift));
     };
     for_reduced_chunks([&](int first, const Window& top) {
-      copy_out(io_, PortTag<Port::x>{}, top, h_.b,
-               [&](Value x, int, int c) { return restore(x, h_.b_shifts[c]); });
-      with_tail_squares(PortTag<Port::x>{}, {weighted ? 2 : 1, top.columns, n, first},
+      copy_out(io_, PortTag<Port::x>{}, top, h_.b, in_triangle);
+      with_tail_squares(PortTag<Port::x>{}, {below, top.columns, n, first},
                         [&](auto put, int c, Real sum) {
-                          put(0, c, restore(Value(square_root(sum)), h_.b_shifts[c]));
-                          if (weighted) put(1, c, Value(0));
+                          put_below(put, c, square_root(sum), Real(0), h_.b_shifts[c]);
                         });
     });
-    copy_out(io_, PortTag<Port::r>{}, {n, n}, h_.r,
-             [&](Value x, int, int j) { return restore(x, h_.shifts[j]); });
-    io_.output(PortTag<Port::r>{}, {weighted ? 2 : 1, n, n}, [&](auto put) {
-      share(team, h_.a.columns(), [&](int j) {
-        put(0, j, Value(0));
-        if (weighted) put(1, j, restored(Value(1), h_.shifts[j] + Real(H::exponent), settings_));
-      });
+    copy_out(io_, PortTag<Port::r>{}, {n, n}, h_.r, in_triangle);
+    io_.output(PortTag<Port::r>{}, {below, n, n}, [&](auto put) {
+      constexpr Scalar size = power_of_two<Scalar>(H::exponent);
+      share(team, h_.a.columns(),
+            [&](int j) { put_below(put, j, Real(0), Real(size), h_.shifts[j]); });
     });
     if (weighted) {
       const Real alarm =
           select(weighing_.is_stiff(), Real(Limits<Scalar>::smallest_normal), Real(0));
-      put_vector(io_, PortTag<Port::new_weights>{}, {n + 2}, team,
-                 [&](int i) { return i <= n ? weighing_.heaviest : alarm; });
+      put_vector(io_, PortTag<Port::new_weights>{}, {n + below}, team, [&](int i) {
+        return i <= n ? weighing_.heaviest : (i == n + 1 ? alarm : Real(0));
+      });
     }
     io_.finish(unless_invalid<Real>(finite_ && weighing_.valid), IndexOf<Value>(n));
   }
@@ -111,9 +114,10 @@ class QuickFit {
   template <class Body>
   SHOAL_FN void for_reduced_chunks(Body body) {
     auto& a = h_.a;
-    const bool weighted = form_.weighted != 0;
+    const bool weighted = form_().weighted != 0;
     const auto load_chunk = [&](int first) {
-      io_.load(PortTag<Port::b>{}, chunk_for(h_.b, a.rows, first, settings_.sides), h_.b);
+      load_columns(io_, PortTag<Port::b>{}, chunk_for(h_.b, a.rows, first, settings_.sides), form_,
+                   settings_, h_.b, h_.b_shifts);
     };
     // All that is needed first is asked for before anything waits.
     if (settings_.sides > 0) load_chunk(0);
@@ -123,17 +127,25 @@ class QuickFit {
         roots_[slot] = row_of(a, slot) < a.rows ? weight(row_of(a, slot), 0) : Real(0);
       });
     }
-    io_.load(PortTag<Port::a>{}, {a.rows, a.columns()}, a);
+    load_columns(io_, PortTag<Port::a>{}, {a.rows, a.columns()}, form_, settings_, a, h_.shifts);
     if (weighted) {
       weighing_ = take_roots<Real>(
           a.team, [&](auto visit) { for_slots(a, 0, [&](int slot) { visit(roots_[slot]); }); });
     }
-    finite_ = equilibrate<H::exponent>(a, h_.shifts, weighted, roots_);
-    h_.factor();
+    finite_ = equilibrate<H::exponent>(a, h_.shifts, form_().stacked != 0, weighted, roots_);
+    const auto weigh_chunk = [&] {
+      finite_ =
+          equilibrate<H::exponent>(h_.b, h_.b_shifts, form_().stacked != 0, weighted, roots_) &&
+          finite_;
+    };
+    if (settings_.sides > 0) weigh_chunk();
+    h_.factor(settings_.sides > 0);
     h_.for_chunks_of(settings_.sides, [&](int first) {
-      if (first > 0) load_chunk(first);
-      finite_ = equilibrate<H::exponent>(h_.b, h_.b_shifts, weighted, roots_) && finite_;
-      h_.apply_adjoint();
+      if (first > 0) {
+        load_chunk(first);
+        weigh_chunk();
+        h_.apply_adjoint();
+      }
       body(first, chunk_for(h_.b, a.columns(), first, settings_.sides));
     });
   }
@@ -200,25 +212,32 @@ class QuickFit {
   /// Overwrites the tiles. `complete` says whether the factors are those of the whole problem.
   SHOAL_FN void finish(Mask complete) {
     const int n = h_.a.columns();
-    measure_columns(h_.r, h_.squares);
-    Real top(-Powers::bias);
-    if (form_.has_rcond != 0) repeat(h_.a.columns(), [&](int k) { top = max(top, h_.shifts[k]); });
-    const auto proves = [&](auto with_inverse) {
+    Real top(-4 * Powers::bias);
+    if (form_().has_rcond != 0)
+      repeat(h_.a.columns(), [&](int k) { top = max(top, h_.shifts[k]); });
+    const auto proves = [&](auto column_squares, auto with_inverse) {
       Conditions sums;
       with_inverse([&](int k, Real squares) {
-        sums.scaled = fma(squares, h_.squares[k], sums.scaled);
+        sums.scaled = fma(squares, column_squares(k), sums.scaled);
         sums.plain = sums.plain + squares;
-        if (form_.has_rcond == 0) return;
+        if (form_().has_rcond == 0) return;
         const Real gap = Real(2) * (top - h_.shifts[k]);
         sums.unscaled = sums.unscaled + shifted(squares, gap);
-        sums.norm = sums.norm + shifted(h_.squares[k], -gap);
+        sums.norm = sums.norm + shifted(column_squares(k), -gap);
       });
       return is_proof(sums);
     };
     const Mask valid = finite_ && weighing_.valid;
-    Mask proven = proves([&](auto note) { bound_inverse(h_.r, h_.b, note); });
-    if (h_.a.team.any(valid && !proven))
-      proven = proves([&](auto note) { measure_inverse(h_.r, h_.a, note); }) || proven;
+    constexpr Scalar most_square =
+        power_of_two<Scalar>(2 * H::exponent + (RealValue<Value> ? 2 : 3));
+    Mask proven = proves([&](int) { return Real(most_square * static_cast<Scalar>(h_.a.rows)); },
+                         [&](auto note) { bound_inverse(h_.r, h_.b, note); });
+    if (h_.a.team.any(valid && !proven)) {
+      measure_columns(h_.r, h_.squares);
+      proven = proves([&](int k) { return h_.squares[k]; },
+                      [&](auto note) { measure_inverse(h_.r, h_.a, note); }) ||
+               proven;
+    }
     using Index = IndexOf<Value>;
     io_.finish(unless_invalid<Real>(valid || !complete),
                select(proven && complete, Index(n), Index(rank_in_doubt)));
@@ -229,9 +248,9 @@ class QuickFit {
     const Scalar tolerance = 2 * rank_tolerance<Scalar>(n);
     Mask proof = sums.scaled * Real(tolerance * tolerance * static_cast<Scalar>(n)) < Real(1);
     const auto rcond = static_cast<Scalar>(settings_.rcond);
-    if (form_.has_rcond != 0 && rcond > 0)
+    if (form_().has_rcond != 0 && rcond > 0)
       proof = proof && sums.unscaled * Real(rcond) * sums.norm * Real(rcond) < Real(0.25);
-    if (form_.weighted != 0) {
+    if (form_().weighted != 0) {
       constexpr Scalar growth = stiff_growth<Scalar> * stiff_growth<Scalar>;
       constexpr Scalar limit = growth * power_of_two<Scalar>(-2 * H::exponent);
       // Beside weights as light as this, the last row of a condensed strip would count.
@@ -244,7 +263,7 @@ class QuickFit {
 
   const H& h_;
   Roots& roots_;
-  const HouseholderForm& form_;
+  Form form_;
   const HouseholderSettings& settings_;
   Io& io_;
   Weighing<Real> weighing_;
@@ -252,13 +271,13 @@ class QuickFit {
 };
 
 /// Runs the form's task, which is Task, on one item.
-template <HouseholderTask Task, class H, class Roots, class Io>
-SHOAL_FN void run_householder(const H& h, Roots& roots, const HouseholderForm& form,
+template <HouseholderTask Task, class H, class Roots, class Form, class Io>
+SHOAL_FN void run_householder(const H& h, Roots& roots, Form form,
                               const HouseholderSettings& settings, Io& io) {
   if constexpr (Task == HouseholderTask::qr) {
     qr(h, form, settings, io);
   } else {
-    QuickFit<H, Roots, Io> fit(h, roots, form, settings, io);
+    QuickFit<H, Roots, Form, Io> fit(h, roots, form, settings, io);
     if constexpr (Task == HouseholderTask::fit_tall) fit.fit_tall();
     if constexpr (Task == HouseholderTask::fit_wide) fit.fit_wide();
     if constexpr (Task == HouseholderTask::condense) fit.condense();

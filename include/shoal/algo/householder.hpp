@@ -69,52 +69,54 @@ SHOAL_STEP void reflect_rows(Tile& a, const Value* w, Value factor, int first_ro
   });
 }
 
+/// Gives every thread row k's entry of a column, which is given by slot.
+template <class Tile, class Column>
+SHOAL_FN auto entry_of_row(Tile& a, const Column& column, int k) {
+  auto entry = filled(Fixed<1>{}, typename Tile::Value(0));
+  for_slots_between(a, k, k, [&](int slot) { entry[0] = column[slot]; });
+  a.team.broadcast(entry, k % Tile::Team::size);
+  return entry[0];
+}
+
 /// Step k of a QR factorisation: applies to the later columns the reflector that zeroes column k
-/// below the diagonal, and replaces that whole column with the reflector's w.
-template <class Tile>
-SHOAL_FN auto eliminate_column(Tile& a, int k) {
+/// below the diagonal, and replaces that whole column with the reflector's w. Before that it calls
+/// along(w, factor), with the factor that it has applied.
+template <class Tile, class Along>
+SHOAL_FN auto eliminate_column(Tile& a, int k, Along along) {
   using Value = typename Tile::Value;
+  using Real = RealOf<Value>;
   auto w = a.column(k);
-  // The diagonal entry reaches every thread as a sum with one term.
-  const auto sums = column_sums<Value>(a, k, Fixed<2>{}, [&](auto& sum, int slot) {
-    const int i = row_of(a, slot);
-    sum[0] = select(i == k, w[slot], sum[0]);
-    sum[1] = select(i > k, Value(add_square(real(sum[1]), w[slot])), sum[1]);
-  });
-  Reflector<Value> reflector = make_reflector(sums[0], real(sums[1]));
-  for_slots(a, 0, [&](int slot) {
+  const Value alpha = entry_of_row(a, w, k);
+  const Real tail = column_sums<Real>(a, k, Fixed<1>{}, [&](auto& sum, int slot) {
+    sum[0] = select(row_of(a, slot) > k, add_square(sum[0], w[slot]), sum[0]);
+  })[0];
+  Reflector<Value> reflector = make_reflector(alpha, tail);
+  for_slots_between(a, 0, k, [&](int slot) {
     const int i = row_of(a, slot);
     w[slot] = select(i > k, w[slot], select(i == k, reflector.head, Value(0)));
   });
   reflect_columns(a, w, conj(reflector.factor), k, k + 1);
+  along(w, conj(reflector.factor));
   a.set_column(k, w);
   return reflector;
 }
 
-/// Gives every thread row k's entry of a column, which is given by slot.
-template <class Tile, class Column>
-SHOAL_FN auto entry_of_row(Tile& a, const Column& column, int k) {
-  typename Tile::Value entry(0);
-  for_slots_between(a, k, k,
-                    [&](int slot) { entry = select(row_of(a, slot) == k, column[slot], entry); });
-  return combined(a.team, entry, Sum{});
+template <class Tile>
+SHOAL_FN auto eliminate_column(Tile& a, int k) {
+  return eliminate_column(a, k, [](const auto&, auto) {});
 }
 
 /// B <- Q B, where Q is the product of the reflectors that eliminate_column left in `a`.
 template <class Tile, class Value, class Block>
 SHOAL_FN void apply_reflectors(Tile& a, const Value* factors, Block& b) {
-  for_steps(a, [&](int step) {
-    const int k = a.columns() - 1 - step;
-    reflect_columns(b, a.column(k), factors[k], k, 0);
-  });
+  for_steps_back(a, [&](int k) { reflect_columns(b, a.column(k), factors[k], k, 0); });
 }
 
 /// Replaces the vectors that eliminate_column left in `a` with the leading columns of the product
 /// of their reflectors.
 template <class Tile, class Value>
 SHOAL_FN void form_q(Tile& a, const Value* factors) {
-  for_steps(a, [&](int step) {
-    const int k = a.columns() - 1 - step;
+  for_steps_back(a, [&](int k) {
     const Value factor = factors[k];
     auto w = a.column(k);
     reflect_columns(a, w, factor, k, k + 1);

@@ -80,7 +80,8 @@ SHOAL_FN MaskOf<Real> has_oblique_pair(Tile& a, const Real* squares, Real square
   const Real null(jacobi_null_square<Real>);
   MaskOf<Real> found{false};
   for_steps(a, [&](int k) {
-    if (!Tile::unrolled && !a.team.any(live && !found)) return;  // early sweeps stop at once
+    // Early sweeps stop at once.
+    if (Tile::unrolling == Unrolling::none && !a.team.any(live && !found)) return;
     const auto column = a.column(k);
     const Real limit = squared_tolerance * squares[k];
     for_panels(a, k + 1, [&](int start, auto width) {

@@ -4,6 +4,7 @@
 #include "shoal/algo/ports.hpp"
 #include "shoal/algo/qr_first.hpp"
 #include "shoal/algo/scaling.hpp"
+#include "shoal/algo/stack.hpp"
 #include "shoal/algo/tasks.hpp"
 
 namespace shoal::inline SHOAL_ISA {
@@ -42,7 +43,12 @@ struct Householder {
         squares(shifts + whole_panels(a.columns())),
         b_shifts(squares + whole_panels(a.columns())) {}
 
-  SHOAL_FN void factor() const { factor_qr(a, r, factors, false); }
+  /// With `b_too`, B <- Q^H B as well, which costs no time of its own where latency rules.
+  SHOAL_FN void factor(bool b_too = false) const {
+    factor_qr(a, r, factors, [&](const auto& w, Value factor, int k) {
+      if (b_too) reflect_columns(b, w, factor, k, 0);
+    });
+  }
 
   /// B <- Q^H B
   SHOAL_STEP void apply_adjoint() const {
@@ -62,25 +68,28 @@ struct Householder {
 
 /// The sizes of a call that are not those of its tiles.
 struct HouseholderSettings {
-  int sides;         // the columns of B
-  double rcond;      // if the form has one
-  int result_shift;  // results are as if A and B were 2 to this power larger
+  int sides;       // the columns of B
+  double rcond;    // if the form has one
+  int block_rows;  // if the form is stacked
 };
 
-/// x, from a column that was divided by 2^shift, as it is to be stored.
-template <class Value>
-SHOAL_FN Value restored(Value x, RealOf<Value> shift, const HouseholderSettings& settings) {
-  const RealOf<Value> more(static_cast<ScalarOf<Value>>(settings.result_shift));
-  return rounded(Extended<Value>{x, shift + more});
+/// Loads a tile, which is to be equilibrated next.
+template <class Io, class P, class Form, class Tile, class Real>
+SHOAL_FN void load_columns(Io& io, P port, const Window& window, Form form,
+                           const HouseholderSettings& settings, Tile& tile, Real* shifts) {
+  io.load(port, window, tile);
+  if (form().stacked != 0) align_blocks(io, port, window, settings.block_rows, tile, shifts);
 }
 
+/// Multiplies each column j by 2^shifts[j]. Only those of a stack may be too far out for one
+/// factor.
 template <class Tile, class Real>
-SHOAL_STEP void restore_columns(Tile& tile, const Real* shifts,
-                                const HouseholderSettings& settings) {
-  for_range(0, tile.columns(), [&](int j) {
-    const Real shift = shifts[j];
-    for_slots(tile, 0, [&](int slot) { tile(slot, j) = restored(tile(slot, j), shift, settings); });
-  });
+SHOAL_FN void undo_shifts(Tile& tile, const Real* shifts, bool stacked) {
+  using Powers = Exponents<Real>;
+  if (stacked)
+    scale_columns(tile,
+                  [&](int j) { return Powers::power(shifts[j] - Powers::clamped(shifts[j])); });
+  scale_columns(tile, [&](int j) { return Powers::power(shifts[j]); });
 }
 
 /// Stores R and the reflectors as LAPACK does, with vectors that begin with an implied 1.
@@ -108,8 +117,7 @@ SHOAL_FN void store_raw(const H& h, Io& io) {
 /// A <- A S, where S is upper triangular.
 template <class Tile, class Get>
 SHOAL_FN void multiply_by_triangle(Tile& a, Get s) {
-  for_steps(a, [&](int step) {
-    const int j = a.columns() - 1 - step;
+  for_steps_back(a, [&](int j) {
     auto column = a.column(j);
     const auto diagonal = s(j, j);
     for_slots(a, 0, [&](int slot) { column[slot] = column[slot] * diagonal; });
@@ -124,32 +132,31 @@ SHOAL_FN void multiply_by_triangle(Tile& a, Get s) {
 
 /// [A B] = Q [R X], where B is the columns by which a wide matrix exceeds a square.
 /// Q is orthonormal at any rank, and each column is rebuilt to within rounding of its own size.
-template <class H, class Io>
-SHOAL_FN void qr(const H& h, const HouseholderForm& form, const HouseholderSettings& settings,
-                 Io& io) {
+template <class H, class Form, class Io>
+SHOAL_FN void qr(const H& h, Form form, const HouseholderSettings& settings, Io& io) {
   using Value = typename H::Value;
   const int rest = settings.sides;
   const int m = h.a.rows;
   const int n = h.a.columns();
-  io.load(PortTag<Port::a>{}, {m, n}, h.a);
-  auto finite = equilibrate<H::exponent>(h.a, h.shifts);
+  load_columns(io, PortTag<Port::a>{}, {m, n}, form, settings, h.a, h.shifts);
+  auto finite = equilibrate<H::exponent>(h.a, h.shifts, form().stacked != 0);
   h.factor();
   h.for_chunks_of(rest, [&](int first) {
     const Window chunk = chunk_for(h.b, m, first, rest);
     io.load(PortTag<Port::b>{}, chunk, h.b);
     finite = equilibrate<H::exponent>(h.b, h.b_shifts) && finite;
     h.apply_adjoint();
-    restore_columns(h.b, h.b_shifts, settings);
+    undo_shifts(h.b, h.b_shifts, false);
     io.store(PortTag<Port::x>{}, chunk, h.b);
   });
 
-  if (form.seeded == 0) restore_columns(h.r, h.shifts, settings);
-  if (form.mode == QrMode::raw) {
+  if (form().seeded == 0) undo_shifts(h.r, h.shifts, form().stacked != 0);
+  if (form().mode == QrMode::raw) {
     store_raw(h, io);
-  } else if (form.seeded == 0) {
+  } else if (form().seeded == 0) {
     io.store(PortTag<Port::r>{}, {n, n}, h.r);
   }
-  if (form.mode == QrMode::complete) {
+  if (form().mode == QrMode::complete) {
     h.for_chunks_of(m - n, [&](int first) {
       set_identity(h.b, n + first);
       h.apply();
@@ -159,9 +166,9 @@ SHOAL_FN void qr(const H& h, const HouseholderForm& form, const HouseholderSetti
       share(h.a.team, m - n, [&](int i) { repeat(n, [&](int j) { put(i, j, Value(0)); }); });
     });
   }
-  if (form.mode == QrMode::reduced || form.mode == QrMode::complete) {
+  if (form().mode == QrMode::reduced || form().mode == QrMode::complete) {
     form_q(h.a, h.factors);
-    if (form.seeded != 0) multiply_by_triangle(h.a, io.input(PortTag<Port::seed>{}, {n, n}));
+    if (form().seeded != 0) multiply_by_triangle(h.a, io.input(PortTag<Port::seed>{}, {n, n}));
     io.store(PortTag<Port::q>{}, {m, n}, h.a);
   }
   io.finish(unless_invalid<RealOf<Value>>(finite), IndexOf<Value>(n));

@@ -6,24 +6,24 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// A = Q R. R goes to `r`, a tile in memory, and if `form` is set, Q replaces A. `factors` is a
-/// vector that the team shares.
-template <class TileA, class TileR, class Value>
-SHOAL_FN void factor_qr(TileA& a, TileR& r, Value* factors, bool form) {
+/// A = Q R. R goes to `r`, a tile in memory unless `a` is unrolled, and the reflectors replace A.
+/// `factors` is a vector that the team shares. along(w, factor, k) is as for eliminate_column.
+template <class TileA, class TileR, class Value, class Along>
+SHOAL_FN void factor_qr(TileA& a, TileR& r, Value* factors, Along along) {
   assign(r, [](int, int) { return Value(0); });
   for_steps(a, [&](int k) {
     const auto column = a.column(k);
     for_slots_between(a, 0, k - 1, [&](int slot) {
       if (row_of(a, slot) < k) r(slot, k) = column[slot];
     });
-    const Reflector<Value> reflector = eliminate_column(a, k);
+    const Reflector<Value> reflector =
+        eliminate_column(a, k, [&](const auto& w, Value factor) { along(w, factor, k); });
     if (a.team.rank() == k % TileA::Team::size) {
       r(k / TileA::Team::size, k) = Value(reflector.beta);
       factors[k] = reflector.factor;
     }
   });
   a.team.sync();
-  if (form) form_q(a, factors);
 }
 
 /// A <- A B, where B is a square tile in memory. `row` is room for a row, private to this thread.

@@ -36,7 +36,7 @@ struct RectangularAlone {
     constexpr int rest = N - shorter;
     Io<Job::qr> io{*this};
     with_householder<M, (rest > 0 ? rest : 1)>([&](const auto& h) {
-      qr(h, {HouseholderTask::qr, Mode}, {rest, 0, 0}, io);
+      qr(h, KnownForm<HouseholderForm{HouseholderTask::qr, Mode}>(), {rest, 0, 0}, io);
     });
   }
 
@@ -44,7 +44,7 @@ struct RectangularAlone {
   template <bool Weighted>
   SHOAL_FN void fit(double rcond) {
     constexpr auto task = wide ? HouseholderTask::fit_wide : HouseholderTask::fit_tall;
-    const HouseholderForm form{task, QrMode::r, 0, Weighted, rcond >= 0};
+    const auto form = [rcond] { return HouseholderForm{task, QrMode::r, 0, Weighted, rcond >= 0}; };
     Io<Job::fit> io{*this};
     Array<Real, M> roots;
     with_householder<longer, Sides>([&](const auto& h) {
@@ -59,24 +59,26 @@ struct RectangularAlone {
 
   template <SpectralTask Task, bool Weighted = false>
   SHOAL_FN void run_spectral(double cutoff) {
-    constexpr SpectralSettings known{Task, wide && Task == SpectralTask::fit, Weighted};
-    SpectralSettings settings = known;
-    settings.has_cutoff = cutoff >= 0;
-    settings.cutoff = cutoff;
-    settings.sides = known.fits() ? Sides : 0;
+    constexpr SpectralForm known{Task, wide && Task == SpectralTask::fit, Weighted};
+    const auto form = [cutoff] {
+      SpectralForm with_cutoff = KnownForm<known>()();
+      with_cutoff.has_cutoff = cutoff >= 0;
+      return with_cutoff;
+    };
+    const SpectralSettings settings{cutoff, known.fits() ? Sides : 0};
     Solo team;
-    RegisterTile<Value, Solo, longer, shorter, true> tall(team, longer);
-    RegisterTile<Value, Solo, shorter, shorter, true> v(team, shorter);
+    RegisterTile<Value, Solo, longer, shorter> tall(team, longer);
+    RegisterTile<Value, Solo, shorter, shorter> v(team, shorter);
     constexpr bool is_complex = !RealValue<Value>;
     alignas(Value) Real storage[svd_work_reals(shorter)];
     alignas(Value) Real short_part[spectral_short_reals(shorter, is_complex)];
     alignas(Value) Real long_part[spectral_long_reals(known, M, shorter, is_complex) + 1];
     const SvdWork<Value> svd_work(storage, shorter);
-    const SpectralWork<Value> work(settings, short_part, shorter, long_part, M);
+    const SpectralWork<Value> work(form(), short_part, shorter, long_part, M);
     Io<Task == SpectralTask::pinv ? Job::pinv : Job::fit> io{*this};
-    Spectrum spectrum(tall, v, svd_work.values, work, settings, io, [&] {
+    Spectrum spectrum(tall, v, svd_work.values, work, form, settings, io, [&] {
       return decompose<SvdMethod::jacobi_by_rows>(tall, v, NoTile{}, svd_work,
-                                                  {settings.needs_vectors(), false, false, 0, 0});
+                                                  {form().needs_vectors(), false, false, 0, 0});
     });
     if constexpr (!known.fits()) {
       spectrum.run();
@@ -174,9 +176,9 @@ struct RectangularAlone {
   template <int Rows, int Chunk, class Body>
   SHOAL_FN static void with_householder(Body body) {
     Solo team;
-    RegisterTile<Value, Solo, Rows, shorter, true> matrix(team, Rows);
-    RegisterTile<Value, Solo, shorter, shorter, true> triangle(team, shorter);
-    RegisterTile<Value, Solo, Rows, Chunk, true> chunk(team, Rows);
+    RegisterTile<Value, Solo, Rows, shorter> matrix(team, Rows);
+    RegisterTile<Value, Solo, shorter, shorter> triangle(team, shorter);
+    RegisterTile<Value, Solo, Rows, Chunk> chunk(team, Rows);
     alignas(Value) Real work[householder_work_reals(shorter, Chunk, !RealValue<Value>)];
     body(Householder(matrix, triangle, chunk, work));
   }

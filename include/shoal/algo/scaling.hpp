@@ -69,10 +69,11 @@ SHOAL_FN Real exponent_of_key(Key key) {
 
 /// Divides each column j by 2^shifts[j], which brings its largest entry near 2^Exponent as far as
 /// one factor can, and then multiplies each row by roots[slot], if `weighted`. A row whose root is
-/// zero counts as zero throughout. `shifts` is a vector that the team shares. Returns whether all
-/// entries are finite.
+/// zero counts as zero throughout. `shifts` is a vector that the team shares; with `adds`, it has
+/// earlier shifts to add to. Returns whether all entries are finite.
 template <int Exponent, class Tile, class Real, class Roots>
-SHOAL_STEP MaskOf<Real> equilibrate(Tile& a, Real* shifts, bool weighted, const Roots& roots) {
+SHOAL_STEP MaskOf<Real> equilibrate(Tile& a, Real* shifts, bool adds, bool weighted,
+                                    const Roots& roots) {
   static_assert(Exponent >= 2, "the factor of the largest numbers must be normal");
   using Value = typename Tile::Value;
   using Powers = Exponents<Real>;
@@ -94,7 +95,7 @@ SHOAL_STEP MaskOf<Real> equilibrate(Tile& a, Real* shifts, bool weighted, const 
       highest = max(highest, tops[c]);
       const Real shift =
           max(exponent_of_key<Real>(tops[c]) - Real(Exponent), Real(1 - Powers::bias));
-      if (a.team.rank() == 0) shifts[start + c] = shift;
+      if (a.team.rank() == 0) shifts[start + c] = adds ? shifts[start + c] + shift : shift;
       return Powers::exact_power(-shift);
     });
     for_slots(a, 0, [&](int slot) {
@@ -108,8 +109,8 @@ SHOAL_STEP MaskOf<Real> equilibrate(Tile& a, Real* shifts, bool weighted, const 
 }
 
 template <int Exponent, class Tile, class Real>
-SHOAL_FN MaskOf<Real> equilibrate(Tile& a, Real* shifts) {
-  return equilibrate<Exponent>(a, shifts, false, shifts);
+SHOAL_FN MaskOf<Real> equilibrate(Tile& a, Real* shifts, bool adds = false) {
+  return equilibrate<Exponent>(a, shifts, adds, false, shifts);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

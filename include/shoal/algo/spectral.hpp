@@ -4,46 +4,29 @@
 
 #include "shoal/algo/column_ops.hpp"
 #include "shoal/algo/ports.hpp"
+#include "shoal/algo/stack.hpp"
 #include "shoal/algo/svd.hpp"
 #include "shoal/algo/weights.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
+/// What a kernel need not know before it compiles.
 struct SpectralSettings {
-  SpectralTask task;
-  bool wide;  // the tile holds the transpose of the caller's matrix
-  bool weighted;
-  bool has_cutoff = false;  // or else the default rule of least squares applies
+  double cutoff;  // if the form has one
+  int sides;
   bool absolute = false;    // the cut-off is not relative to the largest value
-  bool own_cutoff = false;  // each item has one, in place of this
-  double cutoff = 0;
-  int sides = 0;
-  int result_shift = 0;  // results are as if the matrix and b were 2 to this power larger
-
-  [[nodiscard]] SHOAL_FN constexpr bool fits() const {
-    return task == SpectralTask::fit || task == SpectralTask::factors;
-  }
-  [[nodiscard]] SHOAL_FN constexpr bool needs_vectors() const {
-    return fits() || task == SpectralTask::pinv;
-  }
-  /// Whether a fit has a middle factor.
-  [[nodiscard]] SHOAL_FN constexpr bool reweighs() const {
-    return fits() && !has_cutoff && has_row_factors();
-  }
-  [[nodiscard]] SHOAL_FN constexpr bool has_row_factors() const {
-    return weighted || (fits() && wide);
-  }
+  bool own_cutoff = false;  // each item has its own
+  int block_rows = 0;       // if the form is stacked
 };
 
 /// The reals in the two parts of a SpectralWork.
 SHOAL_FN constexpr int spectral_short_reals(int k, bool is_complex) {
   return (is_complex ? 5 : 4) * whole_panels(k);
 }
-SHOAL_FN constexpr long long spectral_long_reals(const SpectralSettings& settings, int m, int k,
+SHOAL_FN constexpr long long spectral_long_reals(const SpectralForm& form, int m, int k,
                                                  bool is_complex) {
-  const long long values =
-      (settings.fits() ? m : 0) + (settings.reweighs() ? (k + 1LL) * (k | 1) : 0);
-  return values * (is_complex ? 2 : 1) + (settings.has_row_factors() ? m + m % 2 : 0);
+  const long long values = (form.fits() ? m : 0) + (form.reweighs() ? (k + 1LL) * (k | 1) : 0);
+  return values * (is_complex ? 2 : 1) + (form.has_row_factors() ? m + m % 2 : 0);
 }
 
 /// The vectors that a team shares besides the SVD's, for a matrix whose shorter side is k, and to
@@ -61,22 +44,21 @@ struct SpectralWork {
   Value* middle;      // if the fit reweighs: k rows with an odd pitch, and one for scratch
   Real* row_factors;  // m
 
-  SHOAL_FN SpectralWork(const SpectralSettings& settings, Real* short_part, int k, Real* long_part,
-                        int m)
+  SHOAL_FN SpectralWork(const SpectralForm& form, Real* short_part, int k, Real* long_part, int m)
       : multiples(reinterpret_cast<Value*>(short_part)),
         inverses(reinterpret_cast<Real*>(multiples + whole_panels(k))),
         shifts(inverses + whole_panels(k)),
         sizes(shifts + whole_panels(k)),
         side(reinterpret_cast<Value*>(long_part)),
         row_weights(long_part),
-        middle(side + (settings.fits() ? m : 0)),
-        row_factors(
-            reinterpret_cast<Real*>(middle + (settings.reweighs() ? (k + 1LL) * (k | 1) : 0))) {}
+        middle(side + (form.fits() ? m : 0)),
+        row_factors(reinterpret_cast<Real*>(middle + (form.reweighs() ? (k + 1LL) * (k | 1) : 0))) {
+  }
 };
 
 /// One item's matrix, which is tall in the tile `a`. decompose() must run svd.hpp's function of
 /// that name, or another that leaves the same, on `a`, `v` and `values`.
-template <class TileA, class TileV, class Io, class Decompose>
+template <class TileA, class TileV, class Form, class Io, class Decompose>
 class Spectrum {
  public:
   using Value = typename TileA::Value;
@@ -89,6 +71,7 @@ class Spectrum {
   TileV& v;
   Real* values;
   const SpectralWork<Value>& work;
+  Form form;
   const SpectralSettings& settings;
   Io& io;
   Decompose decompose;
@@ -100,27 +83,26 @@ class Spectrum {
   Index rank{0};
 
   SHOAL_FN Spectrum(TileA& tall, TileV& square, Real* diagonal, const SpectralWork<Value>& vectors,
-                    const SpectralSettings& call, Io& ports, Decompose run_svd)
+                    Form known, const SpectralSettings& call, Io& ports, Decompose run_svd)
       : a(tall),
         v(square),
         values(diagonal),
         work(vectors),
+        form(known),
         settings(call),
         io(ports),
         decompose(run_svd) {}
 
   /// Those of the caller's matrix.
-  [[nodiscard]] SHOAL_FN int rows() const { return settings.wide ? int{a.columns()} : a.rows; }
-
-  /// The exponent that the matrix and b have both lost.
-  SHOAL_FN Real common_shift() const {
-    return weighing.shift + Real(static_cast<Scalar>(settings.result_shift));
-  }
+  [[nodiscard]] SHOAL_FN int rows() const { return form().wide ? int{a.columns()} : a.rows; }
 
   /// Loads the matrix and the roots of its weights, and zeroes the rows that they drop.
   SHOAL_FN void load() {
     io.load(PortTag<Port::a>{}, {a.rows, a.columns()}, a);
-    if (!settings.weighted) return;
+    if (form().stacked)
+      align_blocks(io, PortTag<Port::a>{}, {a.rows, a.columns()}, settings.block_rows, a,
+                   work.shifts);
+    if (!form().weighted) return;
     const auto weight = io.input(PortTag<Port::weights>{}, {rows()});
     const auto for_own = [&](auto visit) { share(a.team, rows(), visit); };
     for_own([&](int i) { work.row_factors[i] = weight(i, 0); });
@@ -130,12 +112,17 @@ class Spectrum {
     with_roots([](Value x, Real root) { return select(root > Real(0), x, Value(0)); });
   }
 
-  /// Multiplies the rows by the roots of their weights.
+  /// Makes the matrix a multiple of the weighted one.
   SHOAL_FN void apply_weights() {
-    if (!settings.weighted) return;
+    if (form().stacked) {
+      shift = work.shifts[0];
+      repeat(a.columns(), [&](int j) { shift = max(shift, work.shifts[j]); });
+      scale_columns(a, [&](int j) { return Powers::power(work.shifts[j] - shift); });
+    }
+    if (!form().weighted) return;
     const auto scaling = normalize<LimitsOf<Value>::max_exponent / 2>(a);
     weighing.valid = weighing.valid && scaling.finite;
-    shift = Powers::of(scaling.unit) + Powers::of(Real(scaling.inverse_target));
+    shift = shift + Powers::of(scaling.unit) + Powers::of(Real(scaling.inverse_target));
     with_roots([](Value x, Real root) { return x * root; });
   }
 
@@ -153,14 +140,14 @@ class Spectrum {
 
   /// Sets the rank and the inverses.
   SHOAL_FN void truncate() {
-    Real cutoff(settings.has_cutoff ? static_cast<Scalar>(settings.cutoff)
-                                    : rank_tolerance<Scalar>(a.columns()));
+    Real cutoff(form().has_cutoff ? static_cast<Scalar>(settings.cutoff)
+                                  : rank_tolerance<Scalar>(a.columns()));
     if (settings.own_cutoff) cutoff = io.input(PortTag<Port::cutoff>{}, {1})(0, 0);
     status = unless_invalid<Real>(cutoff == cutoff, status);  // NOLINT(misc-redundant-expression)
     // Smaller values have no correct digit, and their inverses could overflow.
     constexpr auto least = power_of_two<Scalar>(-LimitsOf<Value>::max_exponent * 11 / 32);
-    cutoff = settings.absolute ? shifted(cutoff, -shift - common_shift()) : cutoff * largest;
-    if (settings.needs_vectors()) cutoff = max(cutoff, largest * Real(least));
+    cutoff = settings.absolute ? shifted(cutoff, -shift) : cutoff * largest;
+    if (form().needs_vectors()) cutoff = max(cutoff, largest * Real(least));
     repeat(a.columns(),
            [&](int j) { rank = rank + select(abs(values[j]) > cutoff, Index(1), Index(0)); });
     share(a.team, a.columns(), [&](int j) {
@@ -183,7 +170,7 @@ class Spectrum {
       Real value(0);
       repeat(a.columns(),
              [&](int j) { value = select(places[j] == Index(place), values[j], value); });
-      return shifted(value, shift + common_shift());
+      return shifted(value, shift + weighing.shift);
     });
   }
 
@@ -233,13 +220,13 @@ class Spectrum {
     load();
     apply_weights();
     diagonalize();
-    if (settings.task == SpectralTask::values) {
+    if (form().task == SpectralTask::values) {
       store_values();
-    } else if (settings.task == SpectralTask::cond) {
+    } else if (form().task == SpectralTask::cond) {
       store_condition();
     } else {
       truncate();
-      if (settings.task == SpectralTask::pinv) store_inverse();
+      if (form().task == SpectralTask::pinv) store_inverse();
     }
     io.finish(status, rank);
   }
@@ -249,7 +236,7 @@ class Spectrum {
   SHOAL_FN void with_roots(Change change) {
     for_strips(a, [&](int slot, int start, auto width) {
       update(a, slot, start, width, [&](Value x, int c) {
-        const int i = settings.wide ? start + c : min(row_of(a, slot), a.rows - 1);
+        const int i = form().wide ? start + c : min(row_of(a, slot), a.rows - 1);
         return change(x, work.row_factors[i]);
       });
     });

@@ -33,14 +33,13 @@ class SpectralFit {
   /// The columns of the tile `a` are scaled alike, unless the caller's cut-off forbids it.
   SHOAL_FN void scale() {
     auto& a = s_.a;
-    const SpectralSettings& settings = s_.settings;
-    if (settings.wide) transform(a, [](Value x) { return conj(x); });
-    if (settings.wide && !settings.weighted)
+    if (form().wide) transform(a, [](Value x) { return conj(x); });
+    if (form().wide && !form().weighted)
       for_own_rows([&](int i) { work_.row_factors[i] = Real(1); });
     if (!scales()) return s_.apply_weights();
 
-    equilibrate<2>(a, work_.shifts);
-    if (settings.weighted && !settings.wide) raise_heavy_rows();
+    equilibrate<2>(a, work_.shifts, form().stacked);
+    if (form().weighted && !form().wide) raise_heavy_rows();
     measure_columns(a, work_.sizes);
     scale_columns(a, [&](int j) { return Powers::exact_power(-half_exponent(work_.sizes[j])); });
     a.team.sync();
@@ -48,17 +47,17 @@ class SpectralFit {
       const Real squares = work_.sizes[j];
       work_.shifts[j] =
           select(squares > Real(0), work_.shifts[j] + half_exponent(squares), Real(no_exponent));
-      if (settings.wide) work_.row_weights[j] = work_.shifts[j];
+      if (form().wide) work_.row_weights[j] = work_.shifts[j];
     });
     a.team.sync();
   }
 
   /// Follows the truncation.
   SHOAL_FN void form_factors() {
-    if (scales() && !s_.settings.wide) avoid_null_space();
+    if (scales() && !form().wide) avoid_null_space();
     scale_columns(x_, [&](int j) { return select(counts(j), Real(1), Real(0)); });
     scale_columns(y_, [&](int j) { return work_.inverses[j]; });
-    if (s_.settings.reweighs()) weigh_rows();
+    if (form().reweighs()) weigh_rows();
   }
 
   SHOAL_FN void store_factors() {
@@ -67,13 +66,12 @@ class SpectralFit {
     copy_out(io, PortTag<Port::left>{}, {x_.rows, x_.columns()}, x_, unsigned_zero);
     copy_out(io, PortTag<Port::right>{}, {y_.rows, y_.columns()}, y_,
              [&](Value y, int j, int) { return biased(unless_unused(j, y), Real(0)); });
-    if (s_.settings.has_row_factors()) {
+    if (form().has_row_factors()) {
       auto m = middle();
       io.output(PortTag<Port::middle>{}, {m.rows, m.rows}, [&](auto put) {
         share(m.team, m.rows, [&](int i) {
           repeat(m.rows, [&](int j) {
-            put(i, j,
-                s_.settings.reweighs() ? biased(m.entry(i, j), Real(0)) : Value(i == j ? 1 : 0));
+            put(i, j, form().reweighs() ? biased(m.entry(i, j), Real(0)) : Value(i == j ? 1 : 0));
           });
         });
       });
@@ -102,8 +100,8 @@ class SpectralFit {
     x_.team.sync();
     const auto c_at = [&](int l) { return c[l]; };
     auto m = middle();
-    Value* const mixed = s_.settings.reweighs() ? &m.entry(m.rows, 0) : c;
-    if (s_.settings.reweighs()) {
+    Value* const mixed = form().reweighs() ? &m.entry(m.rows, 0) : c;
+    if (form().reweighs()) {
       for_slots(m, 0, [&](int slot) { mixed[row_of(m, slot)] = row_dot(m, slot, c_at); });
       x_.team.sync();
     }
@@ -126,7 +124,8 @@ class SpectralFit {
   }
 
  private:
-  [[nodiscard]] SHOAL_FN bool scales() const { return !s_.settings.has_cutoff; }
+  [[nodiscard]] SHOAL_FN SpectralForm form() const { return s_.form(); }
+  [[nodiscard]] SHOAL_FN bool scales() const { return !form().has_cutoff; }
   SHOAL_FN Mask counts(int j) const { return abs(work_.inverses[j]) > Real(0); }
 
   SHOAL_FN auto middle() const {
@@ -155,7 +154,7 @@ class SpectralFit {
   }
 
   /// Whether the shifts belong to the entries of the solution.
-  [[nodiscard]] SHOAL_FN bool shifts_solution() const { return scales() && !s_.settings.wide; }
+  [[nodiscard]] SHOAL_FN bool shifts_solution() const { return scales() && !form().wide; }
 
   /// The coefficient of a zero column is exactly zero.
   SHOAL_FN Value unless_unused(int j, Value x) const {
@@ -167,7 +166,7 @@ class SpectralFit {
     return shifts_solution() ? common - work_.shifts[j] : common;
   }
 
-  SHOAL_FN Real residual_exponent() const { return factor_shift_ + s_.common_shift(); }
+  SHOAL_FN Real residual_exponent() const { return factor_shift_ + s_.weighing.shift; }
 
   /// A weight may be there to make up for a row's small units. So each row is scaled up as far as
   /// its weight and the other rows' sizes allow. The exponent that undoes this goes to row_weights.
@@ -262,11 +261,25 @@ class SpectralFit {
     return uneven;
   }
 
+  /// Where X is square and of full rank, every row is met and the identity can take its place.
+  SHOAL_FN void move_to_middle(Mask wanted) {
+    const auto m = middle();
+    for_slots(x_, 0, [&](int slot) {
+      const int i = row_of(x_, slot);
+      if (i >= x_.rows) return;
+      const Real inverse = reciprocal(work_.row_weights[i]);
+      for_range(0, x_.columns(), [&](int j) {
+        m.entry(j, i) = select(wanted, conj(x_(slot, j)) * inverse, m.entry(j, i));
+        x_(slot, j) = select(wanted, Value(i == j ? 1 : 0), x_(slot, j));
+      });
+    });
+  }
+
   /// Makes X orthonormal again after its rows are weighted.
   SHOAL_FN void weigh_rows() {
     auto& team = x_.team;
     const int n = x_.columns();
-    const Mask uneven = find_row_weights();
+    Mask uneven = find_row_weights();
     // Even weights all equal the mantissa of the largest root.
     const Real even = Real(0.5) * reciprocal(max(s_.weighing.top, Real(0.5)));
     const Real mantissa_inverse = select(s_.weighing.top < Real(1), even, Real(1));
@@ -274,6 +287,11 @@ class SpectralFit {
     const Real diagonal = select(uneven, Real(1), mantissa_inverse);
     assign(m, [&](int i, int j) { return Value(i == j ? diagonal : Real(0)); });
     team.sync();
+    if (x_.rows == n) {
+      const Mask square = uneven && s_.rank == Index(n);
+      if (team.any(square)) move_to_middle(square);
+      uneven = uneven && !square;
+    }
     if (!team.any(uneven)) return;
 
     Real* const sizes = work_.sizes;
@@ -323,17 +341,20 @@ class SpectralFit {
 
   /// Sets work.side to a column of b times the row factors, over 2 to the power that it returns.
   SHOAL_FN Real load_side(int side) {
-    const bool has_factors = s_.settings.has_row_factors();
+    const bool has_factors = form().has_row_factors();
     const auto factor = [&](int i) { return has_factors ? work_.row_factors[i] : Real(1); };
     const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
+    const auto last = [&](int i) { return exponent_row(i, s_.settings.block_rows); };
+    const auto lost = [&](int i) { return form().stacked ? real(b(last(i), 0)) : Real(0); };
     enum { top, unscaled };
-    auto most = filled(Fixed<2>{}, Real(-2 * Powers::bias));
+    auto most = filled(Fixed<2>{}, Real(-4 * Powers::bias));
     x_.team.sync();
     for_own_rows([&](int i) {
       work_.side[i] = select(factor(i) > Real(0), b(i, 0), Value(0));
+      if (form().stacked && i == last(i)) work_.side[i] = Value(0);
       for_parts(work_.side[i], [&](Real part) {
         const Real exponent = Powers::of(binade(part));
-        most[top] = max(most[top], exponent + Powers::of(factor(i)));
+        most[top] = max(most[top], exponent + Powers::of(factor(i)) + lost(i));
         most[unscaled] = max(most[unscaled], exponent);
       });
     });
@@ -342,8 +363,8 @@ class SpectralFit {
     const Real shift = most[top] - Real(fit_side_exponent<Value>);
     for_own_rows([&](int i) {
       const Real exponent = Powers::of(factor(i));
-      work_.side[i] =
-          shifted(work_.side[i], exponent - shift) * (factor(i) * Powers::power(-exponent));
+      work_.side[i] = shifted(work_.side[i], exponent + lost(i) - shift) *
+                      (factor(i) * Powers::power(-exponent));
     });
     return shift;
   }
@@ -366,7 +387,7 @@ SHOAL_FN void fit_by_spectrum(S& s, TileX& x, TileY& y) {
   s.diagonalize();
   s.truncate();
   fit.form_factors();
-  if (s.settings.task == SpectralTask::factors) {
+  if (s.form().task == SpectralTask::factors) {
     fit.store_factors();
   } else {
     repeat(s.settings.sides, [&](int side) { fit.solve(side); });

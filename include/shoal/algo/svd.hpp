@@ -71,7 +71,8 @@ SHOAL_FN Decomposed<RealOf<Value>> decompose(TileA& a, TileV& v, TileR&& r,
       Method == SvdMethod::bidiagonal ? bidiagonal_exponent<Value> : jacobi_exponent<Value>;
   const auto scaling = normalize<exponent>(a);
   if constexpr (requires { r.columns(); }) {
-    factor_qr(a, r, work.factors, settings.vectors);
+    factor_qr(a, r, work.factors, [](const auto&, Value, int) {});
+    if (settings.vectors) form_q(a, work.factors);
     const auto converged =
         diagonalize<Method, known_value<decltype(r.columns())>>(r, v, work, settings);
     if (settings.vectors) multiply_rows(a, r, work.row);

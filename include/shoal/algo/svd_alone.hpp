@@ -62,8 +62,8 @@ SHOAL_FN Status svd_alone(const Value (&matrix)[M][N], RealOf<Value> (&s)[K], Pu
   constexpr bool wide = M < N;
   constexpr int rows = wide ? N : M;
   Solo team;
-  RegisterTile<Value, Solo, rows, K, true> a(team, rows);
-  RegisterTile<Value, Solo, K, K, true> v(team, K);
+  RegisterTile<Value, Solo, rows, K> a(team, rows);
+  RegisterTile<Value, Solo, K, K> v(team, K);
   assign(a, [&](int i, int j) { return wide ? matrix[j][i] : matrix[i][j]; });
   const auto put_left = [&](int i, int k, Value x) { wide ? put_vh(k, i, x) : put_u(i, k, x); };
   const auto put_right = [&](int i, int k, Value x) {

@@ -13,6 +13,16 @@ enum class QrMode : int {
   raw,       // r is m x n and holds what LAPACK's geqrf leaves, and tau is 1 x k
 };
 
+// Algorithms take a form as a function that returns it. Where that is a constant, the compiler
+// drops the code of other forms before it unrolls any loop, and not after it has failed to.
+template <auto Form>
+struct KnownForm {
+  SHOAL_FN constexpr auto operator()() const {
+    constexpr auto copy = Form;  // NVRTC would load the parameter itself from memory
+    return copy;
+  }
+};
+
 enum class HouseholderTask : int { qr, fit_tall, fit_wide, condense };
 
 /// What a Householder kernel does. The rest of the call is in its sizes.
@@ -22,6 +32,7 @@ struct HouseholderForm {
   int seeded = 0;  // the reduced Q is multiplied by a triangular matrix, and R is not stored
   int weighted = 0;
   int has_rcond = 0;
+  int stacked = 0;  // see stack.hpp
 };
 
 /// The rank of an item that has failed.
@@ -31,6 +42,29 @@ inline constexpr int rank_in_doubt = -2;
 
 /// See spectral.hpp.
 enum class SpectralTask : int { values, rank, cond, pinv, fit, factors };
+
+/// What a kernel that rests on singular values does.
+struct SpectralForm {
+  SpectralTask task;
+  bool wide = false;  // the tile holds the transpose of the caller's matrix
+  bool weighted = false;
+  bool has_cutoff = false;  // or else the default rule of least squares applies
+  bool stacked = false;
+
+  [[nodiscard]] SHOAL_FN constexpr bool fits() const {
+    return task == SpectralTask::fit || task == SpectralTask::factors;
+  }
+  [[nodiscard]] SHOAL_FN constexpr bool needs_vectors() const {
+    return fits() || task == SpectralTask::pinv;
+  }
+  /// Whether a fit has a middle factor.
+  [[nodiscard]] SHOAL_FN constexpr bool reweighs() const {
+    return fits() && !has_cutoff && has_row_factors();
+  }
+  [[nodiscard]] SHOAL_FN constexpr bool has_row_factors() const {
+    return weighted || (fits() && wide);
+  }
+};
 
 inline namespace SHOAL_ISA {
 

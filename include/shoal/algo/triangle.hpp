@@ -6,13 +6,23 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// 1 / R[k][k] in the thread that holds row k, and 0 in the others.
+/// As for_steps, but these steps are so short that they are worth unrolling in memory too.
+template <bool Backwards, class TileR, class Body>
+SHOAL_FN void for_short_steps(const TileR& r, Body body) {
+  constexpr int n = known_value<decltype(r.columns())>;
+  if constexpr (n > 0 && n <= 32) {
+    repeat(Fixed<n>{}, [&](int done) { body(Backwards ? n - 1 - done : done); });
+  } else {
+    for_steps<Backwards>(r, body);
+  }
+}
+
+/// 1 / R[k][k], in the thread that holds row k.
 template <class TileR, class Column>
 SHOAL_FN auto own_inverse(const TileR& r, const Column& column, int k) {
-  using Real = RealOf<typename TileR::Value>;
-  Real diagonal(1);
+  RealOf<typename TileR::Value> diagonal(1);
   for_slots_between(r, k, k, [&](int slot) { diagonal = real(column[slot]); });
-  return select(r.team.rank() == k % TileR::Team::size, reciprocal(diagonal), Real(0));
+  return reciprocal(diagonal);
 }
 
 /// Step k of B <- R^-1 B on a panel, given R's column k, in which entry(x) stands for each entry x
@@ -27,7 +37,7 @@ SHOAL_FN auto substitute_row(const TileR& r, const Column& column, int k,
     const auto row = b.read(slot, start, width);
     repeat(width, [&](int c) { x[c] = row[c] * inverse; });
   });
-  b.team.combine(x, Sum{});
+  b.team.broadcast(x, k % TileR::Team::size);
   for_slots_between(r, 0, k, [&](int slot) {
     const Value factor = -entry(column[slot]);
     update(b, slot, start, width, [&](Value y, int c) {
@@ -40,8 +50,7 @@ SHOAL_FN auto substitute_row(const TileR& r, const Column& column, int k,
 /// B <- R^-1 B in the first n rows.
 template <class TileR, class TileB>
 SHOAL_STEP void solve_upper(TileR& r, TileB& b) {
-  for_steps(r, [&](int step) {
-    const int k = r.columns() - 1 - step;
+  for_short_steps<true>(r, [&](int k) {
     const auto column = r.column(k);
     const auto inverse = own_inverse(r, column, k);
     for_panels(b, 0, [&](int start, auto width) {
@@ -54,7 +63,7 @@ SHOAL_STEP void solve_upper(TileR& r, TileB& b) {
 template <class TileR, class TileB>
 SHOAL_STEP void solve_adjoint(TileR& r, TileB& b) {
   using Value = typename TileB::Value;
-  for_steps(r, [&](int k) {
+  for_short_steps<false>(r, [&](int k) {
     const auto column = r.column(k);
     const auto inverse = own_inverse(r, column, k);
     for_panels(b, 0, [&](int start, auto width) {
@@ -81,8 +90,7 @@ SHOAL_STEP void bound_inverse(TileR& r, TileB& b, Note note) {
   using Value = typename TileB::Value;
   for_slots_between(r, 0, r.rows - 1,
                     [&](int slot) { b.write(slot, 0, filled(Fixed<1>{}, Value(1))); });
-  for_steps(r, [&](int step) {
-    const int k = r.columns() - 1 - step;
+  for_short_steps<true>(r, [&](int k) {
     const auto column = r.column(k);
     const auto z = substitute_row(r, column, k, abs(own_inverse(r, column, k)), b, 0, Fixed<1>{},
                                   [](Value x) { return Value(-magnitude(x)); });

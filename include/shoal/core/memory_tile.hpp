@@ -12,7 +12,7 @@ template <class ValueType, class TeamType, int Group, class Slots, class Columns
 struct MemoryTile {
   using Value = ValueType;
   using Team = TeamType;
-  static constexpr bool unrolled = false;
+  static constexpr Unrolling unrolling = Unrolling::none;
   static constexpr int panel = 4;
   static constexpr bool pads_sweeps = Known<Columns>;
   static constexpr bool aligned = Known<Columns> && is_fixed<ColumnStride>;

@@ -7,12 +7,13 @@ namespace shoal::inline SHOAL_ISA {
 /// A tile (see tile.hpp) in registers. A run-time index would send it to memory, so a run-time
 /// column is reached by testing each panel and selecting within it. Algorithms can then keep their
 /// outer loop rolled, which keeps large kernels quick to compile.
-template <class ValueType, class TeamType, int Slots, int Columns, bool Unrolled>
+template <class ValueType, class TeamType, int Slots, int Columns,
+          Unrolling Unrolled = Unrolling::columns>
 struct RegisterTile {
   using Value = ValueType;
   using Team = TeamType;
-  static constexpr bool unrolled = Unrolled;
-  static constexpr int panel = Unrolled ? 1 : 4;
+  static constexpr Unrolling unrolling = Unrolled;
+  static constexpr int panel = Unrolled == Unrolling::columns ? 1 : 4;
   static constexpr bool pads_sweeps = panel > 1;
   static constexpr int group = Slots;
 
@@ -24,7 +25,9 @@ struct RegisterTile {
 
   SHOAL_FN static Fixed<Slots> slots() { return {}; }
   SHOAL_FN static Fixed<Columns> columns() { return {}; }
-  SHOAL_FN static int first_slot(int row) { return Unrolled ? row / Team::size : 0; }
+  SHOAL_FN static int first_slot(int row) {
+    return Unrolled != Unrolling::none ? row / Team::size : 0;
+  }
   SHOAL_FN Value& operator()(int slot, int j) { return entries[slot][j]; }
 
   template <int N>

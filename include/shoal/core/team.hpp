@@ -3,6 +3,7 @@
 //   size, rank()        how many threads there are, and which one this is
 //   sync()              orders the team's accesses to the memory that it shares
 //   combine(items, op)  reduces each item over the team; every thread gets the same bits
+//   broadcast(items, rank)  gives every thread the items of that one
 //   any(mask)           syncs, and says whether the mask is true in some lane of some thread
 //
 // A team of several threads is made of groups that can read each other's registers:
@@ -37,6 +38,9 @@ struct Solo {
 
   template <class T, int N, class Op>
   SHOAL_FN static void combine(Array<T, N>& /*items*/, Op /*op*/) {}
+
+  template <class T, int N>
+  SHOAL_FN static void broadcast(Array<T, N>& /*items*/, int /*rank*/) {}
 
   template <class Mask>
   SHOAL_FN static bool any(Mask mask) {

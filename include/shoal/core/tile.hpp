@@ -15,12 +15,18 @@
 //                                 first to last - 1 in turn
 //   pads_sweeps                   whether sweep also applies other ops, which must be identities
 //   panel, group                  how many columns, and slots, to work on at once
-//   unrolled                      whether an algorithm's outer loop over columns should unroll
+//   unrolling                     how an algorithm's outer loop over columns should unroll
 #pragma once
 
 #include "shoal/core/team.hpp"
 
 namespace shoal::inline SHOAL_ISA {
+
+enum class Unrolling : int {
+  none,
+  columns,
+  panels,  // each panel's steps share their code
+};
 
 /// n columns, rounded up to whole panels.
 SHOAL_FN constexpr int whole_panels(int n) { return (n + 3) / 4 * 4; }
@@ -118,16 +124,36 @@ SHOAL_STEP void scale_columns(Tile& tile, Factor factor) {
   });
 }
 
+/// A compiler gives up on unrolling a long loop around rolled ones, so this recurses.
+template <int Columns, bool Backwards, int Done = 0, class Body>
+SHOAL_FN void for_steps_by_panel(Body body) {
+  if constexpr (Done < Columns) {
+    constexpr unsigned start = Backwards ? whole_panels(Columns) - 4 - Done : Done;
+    constexpr unsigned width = Columns - start < 4 ? Columns - start : 4;
+    SHOAL_ROLLED
+    for (unsigned c = 0; c < width; ++c)
+      body(static_cast<int>(start | ((Backwards ? width - 1 - c : c) & 3U)));
+    for_steps_by_panel<Columns, Backwards, Done + 4>(body);
+  }
+}
+
 /// The outer loop of an algorithm: calls body(k) for each column, where k is no constant unless the
 /// tile is unrolled.
-template <class Tile, class Body>
+template <bool Backwards = false, class Tile, class Body>
 SHOAL_FN void for_steps(const Tile& tile, Body body) {
-  if constexpr (Tile::unrolled) {
-    repeat(tile.columns(), body);
+  const auto step = [&](int done) { body(Backwards ? tile.columns() - 1 - done : done); };
+  if constexpr (Tile::unrolling == Unrolling::columns) {
+    repeat(tile.columns(), step);
+  } else if constexpr (Tile::unrolling == Unrolling::panels) {
+    for_steps_by_panel<decltype(tile.columns())::value, Backwards>(body);
   } else {
-    SHOAL_ROLLED
-    for (int k = 0; k < tile.columns(); ++k) body(k);
+    repeat(int{tile.columns()}, step);
   }
+}
+
+template <class Tile, class Body>
+SHOAL_FN void for_steps_back(const Tile& tile, Body body) {
+  for_steps<true>(tile, body);
 }
 
 /// The N sums of the terms in [first, last), taken in blocks of Block, which are in turn taken in

@@ -25,7 +25,7 @@ class HouseholderBlock : public HouseholderIo<Plan> {
   static constexpr Place a_place = Plan.route.a;
   static constexpr Place r_place = Plan.r_place();
   static constexpr Place work_place = Plan.work_place();
-  static constexpr bool unrolled = Plan.route.unrolled != 0;
+  static constexpr Unrolling unrolled = Plan.route.unrolling;
 
  public:
   SHOAL_FN HouseholderBlock(const HouseholderProblem& problem, Offset first, BlockMemory memory)
@@ -41,6 +41,7 @@ class HouseholderBlock : public HouseholderIo<Plan> {
                 view..., [](int, int) { return true; });
           });
     }
+    if constexpr (Plan.in_registers()) prefetch_ahead();
     auto team = make_team<team_size, Plan.route.threads, sizeof(Value)>(
         memory_.at<char>(Place::shared, at_.partials));
     auto a = make_tile<a_place, slots, n, unrolled>(team, rows_,
@@ -63,11 +64,11 @@ class HouseholderBlock : public HouseholderIo<Plan> {
         return EveryNth{memory_.at<Real>(a_place, at_.roots) + team.rank()};
       }
     }();
-    constexpr HouseholderForm form = Plan.form;
     HouseholderSettings settings = settings_of(problem_);
     if (Plan.one_chunk != 0) settings.sides = Plan.chunk;
-    if (form.task == HouseholderTask::qr && Plan.least_rows > n) settings.sides = 0;
-    run_householder<form.task>(Householder(a, r, b, work), roots, form, settings, *this);
+    if (Plan.form.task == HouseholderTask::qr && Plan.least_rows > n) settings.sides = 0;
+    run_householder<Plan.form.task>(Householder(a, r, b, work), roots, KnownForm<Plan.form>(),
+                                    settings, *this);
   }
 
   using Direct::load;
@@ -79,7 +80,7 @@ class HouseholderBlock : public HouseholderIo<Plan> {
       Direct::load(port, window, a);
     } else {
       mover_.finish_loads();
-      assign(a, [&](int i, int j) { return i < rows_ ? stage(Plan.a)(matrix_, i, j) : Value(0); });
+      assign(a, [&](int i, int j) { return stage(Plan.a)(matrix_, i, j); });
       if (r_place == Place::shared) mover_.sync();
     }
   }
@@ -109,12 +110,42 @@ class HouseholderBlock : public HouseholderIo<Plan> {
       : Direct(problem, first + matrix < problem.batch.count ? first + matrix : first,
                first + matrix < problem.batch.count),
         problem_(problem),
-        rows_(Plan.max_rows > 0 ? max(min(problem.rows, Plan.max_rows), Plan.least_rows)
+        rows_(Plan.max_rows > 0 ? max(min(problem.rows, Plan.most_rows), Plan.least_rows)
                                 : problem.rows),
         matrix_(matrix),
         at_(memory_layout<HouseholderMemory, Plan>(rows_)),
         memory_{memory.shared, memory.workspace + block_index() * at_.used.workspace_bytes},
         mover_(problem.batch, first, memory_.at<Offset>(Place::shared, at_.offsets)) {}
+
+  /// A warp spends too few of its cycles loading to keep memory busy, and there are too few warps
+  /// to make up for it. So each team fetches the inputs of an item that a later block will take.
+  SHOAL_FN void prefetch_ahead() const {
+    constexpr int bytes_ahead = 6 << 20;
+    const Offset item = Direct::item() + bytes_ahead / (Plan.max_rows * (n + 1) * sizeof(Value));
+    if (item >= problem_.batch.count) return;
+    const auto fetch = [&]<int Columns, class T>(const Operand& operand, Fixed<Columns>, T) {
+      const T* const first =
+          static_cast<T*>(operand.data) + matrix_offset(problem_.batch, operand, item);
+      constexpr int line = 128 / sizeof(T);
+      repeat(Fixed<(Plan.max_rows * Columns - 1) / (line * team_size) + 1>{}, [&](int k) {
+        const int start = (k * team_size + Crew<team_size, Plan.route.threads>::rank()) * line;
+        if (start < rows_ * Columns) prefetch(first + start);
+      });
+    };
+    const auto is_run = [&](const Operand& operand, int columns) {
+      return operand.row_stride == columns && (columns == 1 || operand.column_stride == 1);
+    };
+    if (is_run(problem_.a, n) ||
+        (problem_.a.row_stride == 1 && problem_.a.column_stride == rows_)) {
+      if (Plan.a.way != Way::direct) fetch(problem_.a, Fixed<n>{}, Value());
+    }
+    if (Plan.form.task == HouseholderTask::qr || Plan.form.task == HouseholderTask::fit_wide)
+      return;
+    if (Plan.one_chunk != 0 && is_run(problem_.b, Plan.chunk))
+      fetch(problem_.b, Fixed<Plan.chunk>{}, Value());
+    if (Plan.form.weighted != 0 && problem_.weights.column_stride == 1)
+      fetch(problem_.weights, Fixed<1>{}, Real());
+  }
 
   SHOAL_FN static constexpr bool is_aligned(Passage passage) {
     return passage.way == Way::flat || passage.row_stride * sizeof(Value) % 16 == 0;
@@ -131,7 +162,8 @@ class HouseholderBlock : public HouseholderIo<Plan> {
     if constexpr (Via.way == Way::flat) {
       constexpr int width = Via.layout.width;
       view.row_stride = width;
-      move(Fixed<width>{}, operand, Rows<Fixed<MaxRows * n / width>>{{}, rows * n / width}, view);
+      move(Fixed<width>{}, operand,
+           Rows<Fixed<(MaxRows * n + width - 1) / width>>{{}, rows * n / width}, view);
     } else {
       move(Fixed<n>{}, operand, Rows<Fixed<MaxRows>>{{}, rows}, view);
     }

@@ -12,7 +12,7 @@ struct HouseholderRoute {
   int threads;
   int min_blocks;
   Place a;
-  int unrolled;
+  Unrolling unrolling;
 };
 
 enum class Way : int {
@@ -35,7 +35,9 @@ struct HouseholderPlan {
   int real_bytes;
   int is_complex;
   int least_rows;
-  int max_rows;  // a multiple of the team in registers, and 0 in the workspace, which takes any
+  int most_rows;
+  int max_rows;  // that there is room for: a multiple of the team in registers, and 0 in the
+                 // workspace, which takes any
   int columns;
   int chunk;      // how many columns of B pass through at once
   int one_chunk;  // they are all of B
@@ -50,7 +52,7 @@ struct HouseholderPlan {
     return in_registers() ? (rows + route.team - 1) / route.team : 0;
   }
   [[nodiscard]] SHOAL_FN constexpr Place r_place() const {
-    return in_registers() && route.unrolled == 0 ? Place::shared : route.a;
+    return in_registers() && route.unrolling != Unrolling::columns ? Place::shared : route.a;
   }
   [[nodiscard]] SHOAL_FN constexpr Place work_place() const {
     return in_registers() && route.team > 1 ? Place::shared : route.a;

@@ -58,6 +58,13 @@ SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
 #endif
 }
 
+/// Asks for the 128 bytes around an address in global memory to be brought into the L2 cache.
+SHOAL_FN void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDACC__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// Waits for the copies that this thread started.
 SHOAL_FN void finish_copies() {
 #ifdef SHOAL_SINCE_AMPERE

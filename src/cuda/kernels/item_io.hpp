@@ -13,6 +13,8 @@ class ItemIo {
   SHOAL_FN ItemIo(const Problem& problem, Offset item, bool live)
       : problem_(problem), item_(item), live_(live) {}
 
+  [[nodiscard]] SHOAL_FN Offset item() const { return item_; }
+
   template <class P>
   SHOAL_FN auto input(P port, const Window& window) const {
     return part(port, window);

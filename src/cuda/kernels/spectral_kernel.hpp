@@ -33,7 +33,7 @@ class SpectralBlock {
 
   SHOAL_FN void run() {
     assume(thread_index() < threads);
-    if constexpr (Plan.task == SpectralTask::fit) {
+    if constexpr (Plan.form.task == SpectralTask::fit) {
       const int* const list = list_doubts();
       const int count = list[0];
       SHOAL_ROLLED
@@ -73,27 +73,28 @@ class SpectralBlock {
   }
 
   SHOAL_FN void run_item(int place, bool live) const {
-    constexpr SpectralPlan plan = Plan;
-    const SpectralSettings settings = plan.apply_to(settings_of(problem_));
+    constexpr KnownForm<Plan.form> form;
+    const SpectralSettings settings = settings_of(problem_);
     ItemIo<Value, SpectralProblem, team_size, threads> io(problem_, first_ + place, live);
     const Offset own = at_.vectors + matrix_ * static_cast<int>(at_.vectors_stride);
-    const SpectralWork<Value> work(settings, memory_.at<Real>(at_.place, own), Plan.columns,
+    const SpectralWork<Value> work(form(), memory_.at<Real>(at_.place, own), Plan.columns,
                                    memory_.at<Real>(at_.place, own + at_.short_bytes),
-                                   Plan.wide != 0 ? Plan.columns : rows_);
-    with_svd_tiles<Plan>(rows_, matrix_, at_, memory_,
-                         [&](auto& a, auto& v, const auto& svd_work, auto decompose) {
-                           clear_padding(a);
-                           Spectrum spectrum(a, v, svd_work.values, work, settings, io, [&] {
-                             return decompose({Plan.vectors != 0, false, false, 0, 0});
-                           });
-                           if constexpr (!Plan.apply_to({}).fits()) {
-                             spectrum.run();
-                           } else if constexpr (Plan.wide != 0) {
-                             fit_by_spectrum(spectrum, v, a);
-                           } else {
-                             fit_by_spectrum(spectrum, a, v);
-                           }
-                         });
+                                   Plan.form.wide ? Plan.columns : rows_);
+    with_svd_tiles<Plan>(
+        rows_, matrix_, at_, memory_,
+        [&](auto& a, auto& v, const auto& svd_work, auto decompose) SHOAL_INLINED {
+          clear_padding(a);
+          Spectrum spectrum(a, v, svd_work.values, work, form, settings, io, [&]() SHOAL_INLINED {
+            return decompose({Plan.vectors != 0, false, false, 0, 0});
+          });
+          if constexpr (!Plan.form.fits()) {
+            spectrum.run();
+          } else if constexpr (Plan.form.wide) {
+            fit_by_spectrum(spectrum, v, a);
+          } else {
+            fit_by_spectrum(spectrum, a, v);
+          }
+        });
   }
 
   const SpectralProblem& problem_;

@@ -7,19 +7,7 @@ namespace shoal::cuda {
 
 /// The plan of the SVD, whose layouts do not matter, and what surrounds it.
 struct SpectralPlan : SvdPlan {
-  SpectralTask task;
-  int wide;
-  int weighted;
-  int has_cutoff;
-
-  /// With what is known before a kernel compiles.
-  [[nodiscard]] SHOAL_FN constexpr SpectralSettings apply_to(SpectralSettings settings) const {
-    settings.task = task;
-    settings.wide = wide != 0;
-    settings.weighted = weighted != 0;
-    settings.has_cutoff = has_cutoff != 0;
-    return settings;
-  }
+  SpectralForm form;
 };
 
 /// A block of a fit looks through at most this many items for those in doubt.
@@ -44,14 +32,14 @@ struct SpectralMemory : SvdMemory {
         place(plan.route.a == Place::workspace ? plan.route.a : Place::shared) {
     const bool is_complex = plan.is_complex != 0;
     const int value_bytes = plan.real_bytes << plan.is_complex;
-    const int m = plan.wide != 0 ? plan.columns : (plan.max_rows > 0 ? plan.max_rows : rows);
+    const int m = plan.form.wide ? plan.columns : (plan.max_rows > 0 ? plan.max_rows : rows);
     short_bytes = Offset{spectral_short_reals(plan.columns, is_complex)} * plan.real_bytes;
     const Offset long_bytes =
-        spectral_long_reals(plan.apply_to({}), m, plan.columns, is_complex) * plan.real_bytes;
+        spectral_long_reals(plan.form, m, plan.columns, is_complex) * plan.real_bytes;
     // An odd number of values spreads teams over the banks.
     vectors_stride = ((short_bytes + long_bytes) / value_bytes | 1) * value_bytes;
     vectors = used.take(place, plan.matrices() * vectors_stride);
-    if (plan.task == SpectralTask::fit)
+    if (plan.form.task == SpectralTask::fit)
       list = used.take(Place::shared, (longest_span + 1) * sizeof(int));
   }
 };

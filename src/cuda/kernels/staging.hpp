@@ -95,7 +95,8 @@ class Mover {
   }
 
   /// As `load`, but for a stage in shared memory, and in the background until `finish_loads`.
-  /// Entries may become zeros unless wanted(i, j).
+  /// Rows up to the bound that do not exist become zeros, and other entries may unless wanted(i,
+  /// j).
   template <Layout L, int Columns, bool Aligned, class Value, class Bound, class Wanted>
   SHOAL_FN void start_load(const Operand& operand, Rows<Bound> rows, Stage<Value, int> stage,
                            Wanted wanted) const {
@@ -108,13 +109,13 @@ class Mover {
     for_batches<Entry, 16>(rows, [&](auto count, auto entry_at) {
       repeat(count, [&](int k) {
         const Entry entry = entry_at(k);
-        if (!entry.exists()) return;
+        if (!entry.in_range) return;
         Value* const to =
             stage.data + entry.dot(stage.matrix_stride, stage.row_stride, stage.column_stride);
-        start_copy(
-            reinterpret_cast<Packet<Value, width>*>(to), address<Value>(operand, entry),
-            entry.matrix_is_below(live_) && (wanted(entry.row(), entry.column()) ||
-                                             wanted(entry.row(), entry.column() + width - 1)));
+        start_copy(reinterpret_cast<Packet<Value, width>*>(to), address<Value>(operand, entry),
+                   entry.exists() && entry.matrix_is_below(live_) &&
+                       (wanted(entry.row(), entry.column()) ||
+                        wanted(entry.row(), entry.column() + width - 1)));
       });
     });
   }
@@ -164,8 +165,9 @@ class Mover {
   SHOAL_FN bool start_flat_load(const Operand& operand, Rows<Bound> rows, int columns,
                                 Stage<Value, int> stage) const {
     using Wide = Packet<Value, 16 / sizeof(Value)>;
-    const int size = rows.count * columns;
-    if (Matrices * sizeof(Value) % 16 != 0 || stage.matrix_stride != size || live_ < Matrices ||
+    const int size = rows.bound * columns;
+    if (Matrices * sizeof(Value) % 16 != 0 || stage.matrix_stride != size ||
+        rows.count != rows.bound || live_ < Matrices ||
         reinterpret_cast<unsigned long long>(operand.data) % 16 != 0) {
       return false;
     }

@@ -31,9 +31,10 @@ class SvdBlock {
   SHOAL_FN void run() {
     assume(thread_index() < Plan.route.threads);
     with_svd_tiles<Plan>(
-        rows_, matrix_, at_, memory_, [&](auto& a, auto& v, const auto& work, auto decompose) {
+        rows_, matrix_, at_, memory_,
+        [&](auto& a, auto& v, const auto& work, auto decompose) SHOAL_INLINED {
           const auto a_stage = memory_.stage<Value, a_place>(at_.a);
-          auto block = make_tile<a_place, Plan.a_slots(), block_columns, Plan.route.unrolled != 0>(
+          auto block = make_tile<a_place, Plan.a_slots(), block_columns, Plan.unrolling()>(
               a.team, rows_, memory_.stage<Value, a_place>(at_.block), matrix_);
           mover_.template load<Plan.a_layout, n, a_place == Place::shared>(problem_.a, rows(),
                                                                            a_stage);

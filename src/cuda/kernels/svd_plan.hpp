@@ -39,6 +39,10 @@ struct SvdPlan {
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
 
+  [[nodiscard]] SHOAL_FN constexpr Unrolling unrolling() const {
+    return route.unrolled != 0 ? Unrolling::columns : Unrolling::none;
+  }
+
   [[nodiscard]] SHOAL_FN constexpr int a_slots() const {
     return slots_for(route.a, max_rows, route.team);
   }

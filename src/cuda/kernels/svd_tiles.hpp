@@ -18,7 +18,7 @@ SHOAL_FN void with_svd_tiles(int rows, int matrix, const SvdMemory& at, const Bl
   constexpr Place a_place = Plan.route.a;
   constexpr Place v_place = Plan.route.v;
   constexpr Place work_place = Plan.route.work;
-  constexpr bool unrolled = Plan.route.unrolled != 0;
+  constexpr Unrolling unrolled = Plan.unrolling();
 
   auto team = make_team<Plan.route.team, Plan.route.threads, sizeof(Value)>(
       memory.at<char>(Place::shared, at.partials));
@@ -32,10 +32,10 @@ SHOAL_FN void with_svd_tiles(int rows, int matrix, const SvdMemory& at, const Bl
           ? own_work.items
           : memory.at<Real>(work_place, at.work + matrix * static_cast<int>(at.work_stride)),
       n, static_cast<int>(at.work_stride / sizeof(Real)));
-  body(a, v, work, [&](const SvdSettings& settings) {
+  body(a, v, work, [&](const SvdSettings& settings) SHOAL_INLINED {
     if (Plan.vectors != 0) clear_padding(v);
     if constexpr (Plan.route.qr_first != 0) {
-      auto r = make_tile<v_place, Plan.v_slots(), n, false>(
+      auto r = make_tile<v_place, Plan.v_slots(), n, Unrolling::none>(
           team, n, memory.stage<Value, v_place>(at.r), matrix);
       return decompose<Plan.route.method, Plan.max_rows>(a, v, r, work, settings);
     } else {

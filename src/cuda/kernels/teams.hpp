@@ -102,6 +102,11 @@ struct WarpTeam : Crew<Size, Threads> {
     combine_lanes<Size>(items, op);
   }
 
+  template <class T, int N>
+  SHOAL_FN static void broadcast(Array<T, N>& items, int rank) {
+    repeat(Fixed<N>{}, [&](int i) { items[i] = WarpTeam::from_lane(items[i], rank); });
+  }
+
   template <class T>
   SHOAL_FN static T sum_across_lanes(T value) {
     return value;
@@ -145,6 +150,14 @@ class BlockTeam : public Crew<Size, Size> {
       items = partials[thread_index() % warps];
       combine_lanes<warps>(items, op);
     }
+  }
+
+  template <class T, int N>
+  SHOAL_FN void broadcast(Array<T, N>& items, int rank) {
+    auto* const shared = next_partials<Array<T, N>>();
+    if (BlockTeam::rank() == rank) *shared = items;
+    sync_block();
+    items = *shared;
   }
 
   template <class T>

@@ -21,7 +21,8 @@ SHOAL_FN Memory memory_layout([[maybe_unused]] int rows) {
 
 /// A tile in registers, or one that is the stage's `matrix` itself. Slots is 0 if it is not known;
 /// otherwise the stage has room for that many from each thread.
-template <Place Where, int Slots, int Columns, bool Unrolled, class Team, class Value, class Index>
+template <Place Where, int Slots, int Columns, Unrolling Unrolled, class Team, class Value,
+          class Index>
 SHOAL_FN auto make_tile(Team& team, int rows, Stage<Value, Index> stage, int matrix) {
   if constexpr (Where == Place::registers) {
     return RegisterTile<Value, Team, Slots, Columns, Unrolled>(team, rows);
