@@ -32,7 +32,7 @@ test: configure
 
 # Writes the main tables in docs/benchmarks and the README's chart.
 # The GPU's tables need a GPU and the CUDA toolkit.
-TIMED := svd det solve inv cholesky
+TIMED := svd det solve inv cholesky lstsq qr
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench
 	for name in $(TIMED); do \
@@ -60,7 +60,7 @@ format:
 sanitize: configure
 	cmake --build $(BUILD) --target shoal_tests
 	for tool in memcheck racecheck; do \
-	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu:SquareRoutes*gpu' || exit; \
+	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu:SquareRoutes*gpu:*RectangularRoutes*gpu*' || exit; \
 	done
 
 configure: $(NVRTC) | $(PYTHON)
