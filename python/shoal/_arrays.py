@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import numbers
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from numpy.linalg import LinAlgError
 
 from ._library import (
+    FLOAT64,
     INT32,
     REAL_TYPE,
     TYPE_NAMES,
@@ -93,6 +95,18 @@ def read_reals(name: str, array: Array, real: int) -> tuple[Library, Array, int]
     if code != REAL_TYPE[code]:
         raise TypeError(f"{name} has type {array.dtype}, expected a real type")
     return library, array, code
+
+
+def read_number(name: str, value: Array) -> float:
+    """An option that is a real number, or a 0-d array of one."""
+    if isinstance(value, numbers.Real):
+        return value  # type: ignore[return-value]
+    if getattr(value, "ndim", None) != 0:
+        raise TypeError(f"{name} is {value!r}, expected a number or None")
+    library, value, code = read_reals(name, value, FLOAT64)
+    if library is not NUMPY and library.describe(value, code)[2] >= 0:  # reading it would wait
+        raise TypeError(f"{name} is on a GPU, expected a number: use float({name})")
+    return float(value)
 
 
 def not_matrices(name: str, shape: Shape) -> LinAlgError:

@@ -22,10 +22,8 @@ def _is_addressable(array: Array) -> bool:
     return all(offset % array.itemsize == 0 for offset in (array.data.ptr, *array.strides))
 
 
-def _addressable(array: Array) -> Array:
-    if _is_addressable(array):
-        return array
-    # CuPy's own kernels would fault on it too, so it is copied byte by byte.
+def _copy_bytes(array: Array) -> Array:
+    """Copy an array that is not addressable. CuPy's own kernels would fault on it too."""
     return array[..., None].view(cupy.uint8).copy().view(array.dtype)[..., 0]
 
 
@@ -33,18 +31,23 @@ class CuPy(Library):
     def __init__(self) -> None:
         super().__init__(cupy, [cupy.dtype(name) for name in TYPE_NAMES])
 
+    def _addressable(self, array: Array) -> Array:
+        return array if _is_addressable(array) else self.map_once(_copy_bytes, array)
+
     def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         code = computed_type(name, array.dtype, integers)
         with array.device:
-            array = _addressable(array)
+            array = self._addressable(array)
             if array.dtype != self.dtypes[code]:
-                array = array.astype(self.dtypes[code])
+                array = self.convert(array, code)
         return array, code
 
     def read_indices(self, name: str, array: Array) -> Array:
         with array.device:
-            array = _addressable(array)
-            return array if array.dtype == self.dtypes[INT32] else as_indices(name, array)
+            array = self._addressable(array)
+            if array.dtype == self.dtypes[INT32]:
+                return array
+            return self.map_once(as_indices, array, name)
 
     def computing(self, like: Array) -> AbstractContextManager[Any]:
         device: AbstractContextManager[Any] = like.device

@@ -43,18 +43,21 @@ class Jax(Library):
     def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         _check_plain(name, array)
         code = self.nearest_type(computed_type(name, array.dtype, integers))
-        return self.convert(array, code), code
+        return self.cast(array, code), code
 
     def read_indices(self, name: str, array: Array) -> Array:
         _check_plain(name, array)
         if array.dtype == self.dtypes[INT32]:
             return array
         with jax.ensure_compile_time_eval():
-            return as_indices(name, array, jax.dtypes.canonicalize_dtype(jnp.int64))
+            return as_indices(array, name, jax.dtypes.canonicalize_dtype(jnp.int64))
 
     def computing(self, like: Array) -> AbstractContextManager[Any]:
         at_once: AbstractContextManager[Any] = jax.ensure_compile_time_eval()
         return at_once
+
+    def strides(self, array: Array) -> Shape:
+        return ()
 
     def assign(self, target: Array, values: Array) -> Array:
         return values.astype(target.dtype)

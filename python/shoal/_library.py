@@ -45,9 +45,33 @@ class Library(ABC):
         """In this, the library's own functions run at once, beside `like`, and do not warn."""
         return nullcontext()
 
-    def convert(self, array: Array, code: int) -> Array:
+    def strides(self, array: Array) -> Shape:
+        """In any unit, or () if the library has none."""
+        strides: Shape = array.strides
+        return strides
+
+    def distinct(self, array: Array) -> Array:
+        """A view with one entry along each broadcast axis, or the array itself if it has none."""
+        strides = self.strides(array)
+        if 0 in strides:
+            for axis, size in enumerate(array.shape):
+                if size > 1 and strides[axis] == 0:
+                    array = array[(slice(None),) * axis + (slice(1),)]
+        return array
+
+    def map_once(self, function: Callable[..., Array], array: Array, *arguments: Any) -> Array:
+        """Apply a function entry by entry, so that what is broadcast stays so."""
+        distinct = self.distinct(array)
+        result = function(distinct, *arguments)
+        return result if distinct is array else self.xp.broadcast_to(result, array.shape)
+
+    def cast(self, array: Array, code: int) -> Array:
+        """The library's own conversion, which may write out every entry of a broadcast array."""
         with self.computing(array):
             return array.astype(self.dtypes[code])
+
+    def convert(self, array: Array, code: int) -> Array:
+        return self.map_once(self.cast, array, code)
 
     def assign(self, target: Array, values: Array) -> Array:
         """Fill the target and return it, or return its like if the library cannot."""
@@ -113,7 +137,7 @@ def check_integers(name: str, dtype: Any, are_integers: bool) -> None:
         raise TypeError(f"{name} has type {dtype}, expected an integer type")
 
 
-def as_indices(name: str, array: Array, widest: Any = "int64") -> Array:
+def as_indices(array: Array, name: str, widest: Any = "int64") -> Array:
     """`Library.read_indices`, for an array with NumPy's methods that needs converting."""
     check_integers(name, array.dtype, array.dtype.kind in "iu")
     return array.astype(widest).clip(-1, INT32_MAX).astype("int32")

@@ -1,6 +1,6 @@
 """Least squares."""
 
-import numbers
+import re
 from typing import NamedTuple
 
 from . import _core
@@ -16,6 +16,7 @@ from ._arrays import (
     make_outputs,
     mark_written,
     read_matrices,
+    read_number,
     read_reals,
 )
 from ._library import EPSILON, FLOAT32, INT32, REAL_TYPE, Array
@@ -82,7 +83,7 @@ def lstsq(
         batch = broadcast(batch, "b", b.shape, 2)
     code = a_code | b_code
 
-    weights_operand = scales = None
+    weights_operand = scales = wide_weights = None
     if weights is not None:
         own, weights, own_code = read_reals("weights", weights, REAL_TYPE[code])
         if own is not library and leading(library, "weights", own) is own:
@@ -95,6 +96,7 @@ def lstsq(
     real = REAL_TYPE[code]
     if weights is not None:
         if own_code != real and real == FLOAT32:
+            wide_weights = weights
             weights, scales = narrow_weights(own, weights)
         elif own_code != real:
             weights = own.convert(weights, real)
@@ -109,20 +111,25 @@ def lstsq(
     if out is not None and out[3] is not s:
         raise TypeError(f"out[3] is a {type(out[3]).__name__}, expected None without compute_s")
 
-    launch(
-        library,
-        like,
-        _core.fit,
-        a_library.describe(a, code),
-        b_library.describe(b, code),
-        weights_operand,
-        x_operand,
-        residuals_operand,
-        rank_operand,
-        s_operand,
-        describe_status(status, batch),
-        None if rcond is None else _checked_rcond(rcond, code),
-    )
+    try:
+        launch(
+            library,
+            like,
+            _core.fit,
+            a_library.describe(a, code),
+            b_library.describe(b, code),
+            weights_operand,
+            x_operand,
+            residuals_operand,
+            rank_operand,
+            s_operand,
+            describe_status(status, batch),
+            None if rcond is None else _checked_rcond(rcond, code),
+        )
+    except ValueError as error:
+        if scales is not None:
+            _restore_weight(error, wide_weights)
+        raise
     if scales is not None:
         residuals = _scaled(residuals, scales, 1)
         s = _scaled(s, scales, 0.5) if compute_s else None
@@ -136,12 +143,18 @@ def lstsq(
 
 
 def _checked_rcond(rcond: float, code: int) -> float:
-    if not isinstance(rcond, numbers.Real):
-        raise TypeError(f"rcond is {rcond!r}, expected a number or None")
+    rcond = read_number("rcond", rcond)
     return EPSILON[code] if rcond < 0 else float(rcond)
+
+
+def _restore_weight(error: ValueError, weights: Array) -> None:
+    """If the error quotes a narrowed weight, put the caller's in its place."""
+    if quoted := re.fullmatch(r"weights has \S+( at index \((.*?)\).*)", str(error)):
+        index = tuple(map(int, re.findall(r"\d+", quoted[2])))
+        error.args = (f"weights has {float(weights[index]):g}{quoted[1]}",)
 
 
 def _scaled(output: Array, scales: Array, power: float) -> Array:
     library = library_of(scales)  # that of the output may have no float64
     with library.computing(scales):
-        return fill(output, library.convert(beside(scales, output) * scales**power, FLOAT32))
+        return fill(output, library.cast(beside(scales, output) * scales**power, FLOAT32))

@@ -42,7 +42,7 @@ class NumPy(Library):
         code = self.codes.get(array.dtype, INT32)
         if code == INT32 or not (array.flags.carray or _is_addressable(array)):
             code = computed_type(name, array.dtype, integers)
-            array = array.astype(self.dtypes[code])
+            array = self.map_once(np.ndarray.astype, array, self.dtypes[code])
         return array, code
 
     def read_indices(self, name: str, array: Array) -> Array:
@@ -50,21 +50,26 @@ class NumPy(Library):
             array = _plain(name, array)
         if array.dtype == self.dtypes[INT32] and _is_addressable(array):
             return array
-        return as_indices(name, array)
+        return self.map_once(as_indices, array, name)
 
     def computing(self, like: Array) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")
 
-    def convert(self, array: Array, code: int) -> Array:
+    def cast(self, array: Array, code: int) -> Array:
         if code & FLOAT64:  # nothing overflows, and errstate takes longer than a small conversion
             return array.astype(self.dtypes[code])
-        return super().convert(array, code)
+        return super().cast(array, code)
 
     def to_numpy(self, array: Array) -> Array:
         return array
 
     def check_writable(self, name: str, array: Array) -> None:
         if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
+            if isinstance(array, np.generic):
+                raise TypeError(
+                    f"{name} is a NumPy scalar, which is immutable, expected an array: for one "
+                    "value, a 0-d array such as np.array(scalar)"
+                )
             raise TypeError(f"{name} is a {type(array).__name__}, expected a plain array")
         if not array.flags.writeable:
             raise ValueError(f"{name} is read-only, expected a writable array")

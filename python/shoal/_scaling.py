@@ -23,6 +23,10 @@ def narrow_weights(library: Library, weights: Array) -> tuple[Array, Array | Non
 
     No weight becomes zero or infinite: the first would drop a row, and the second fail a fit.
     """
+    distinct = library.distinct(weights)
+    if distinct is not weights:
+        narrow, scales = narrow_weights(library, distinct)
+        return library.xp.broadcast_to(narrow, weights.shape), scales
     if library is NUMPY:
         try:
             with np.errstate(over="raise", under="raise", invalid="ignore"):
@@ -30,9 +34,9 @@ def narrow_weights(library: Library, weights: Array) -> tuple[Array, Array | Non
         except FloatingPointError:
             pass
     if weights.ndim == 0 or weights.shape[-1] == 0:
-        return library.convert(weights, FLOAT32), None
+        return library.cast(weights, FLOAT32), None
     xp, least = library.xp, SMALLEST_NORMAL[FLOAT32]
     with library.computing(weights):
         scales = divisor(library, xp.amax(weights, -1)[..., None], FLOAT64)
         sizes = (abs(weights) / scales).clip(least, None)
-        return library.convert(xp.sign(weights) * sizes, FLOAT32), scales
+        return library.cast(xp.sign(weights) * sizes, FLOAT32), scales

@@ -1,13 +1,19 @@
 """The singular value decomposition."""
 
 import math
-import numbers
 import operator
 import sys
 from typing import NamedTuple
 
 from . import _core
-from ._arrays import describe_output, describe_status, mark_written, read_matrices, unpack
+from ._arrays import (
+    describe_output,
+    describe_status,
+    mark_written,
+    read_matrices,
+    read_number,
+    unpack,
+)
 from ._library import INT32_MAX, REAL_TYPE, Array
 
 _ABSENT = (None, None)
@@ -108,8 +114,7 @@ def _checked_sweeps(max_sweeps: int) -> int:
 
 
 def _checked_tolerance(tol: float) -> float:
-    if not isinstance(tol, numbers.Real):
-        raise TypeError(f"tol is {tol!r}, expected a number or None")
+    tol = read_number("tol", tol)
     if not 0 <= tol < math.inf:
         raise ValueError(f"tol is {tol}, expected a finite number that is not negative, or None")
     return float(min(max(tol, sys.float_info.min), 1))  # to the library, 0 selects the default

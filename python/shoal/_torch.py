@@ -27,6 +27,14 @@ def _check_plain(name: str, tensor: Array) -> None:
         )
 
 
+def _resolved(tensor: Array) -> Array:
+    return tensor.resolve_conj().resolve_neg()
+
+
+def _as_indices(tensor: Array) -> Array:
+    return tensor.long().clamp(-1, INT32_MAX).int()
+
+
 class PyTorch(Library):
     def __init__(self) -> None:
         super().__init__(torch, [getattr(torch, name) for name in TYPE_NAMES])
@@ -34,7 +42,7 @@ class PyTorch(Library):
     def read(self, name: str, array: Array, integers: int = FLOAT64) -> tuple[Array, int]:
         _check_plain(name, array)
         if array.is_conj() or array.is_neg():  # these are flags, not yet in the memory
-            array = array.resolve_conj().resolve_neg()
+            array = self.map_once(_resolved, array)
         code = self.codes.get(array.dtype, INT32)
         if code == INT32:
             narrow = FLOAT32 if array.is_floating_point() else integers
@@ -44,13 +52,17 @@ class PyTorch(Library):
 
     def read_indices(self, name: str, array: Array) -> Array:
         _check_plain(name, array)
-        if array.dtype is torch.int32:
-            return array.resolve_neg()
+        if array.dtype is torch.int32 and not array.is_neg():
+            return array
         other = array.is_floating_point() or array.is_complex() or array.dtype is torch.bool
         check_integers(name, array.dtype, not other)
-        return array.long().clamp(-1, INT32_MAX).int()
+        return self.map_once(_as_indices, array)
 
-    def convert(self, array: Array, code: int) -> Array:
+    def strides(self, array: Array) -> Shape:
+        strides: Shape = array.stride()
+        return strides
+
+    def cast(self, array: Array, code: int) -> Array:
         return array.to(self.dtypes[code])
 
     def to_numpy(self, array: Array) -> Array:

@@ -185,6 +185,28 @@ def test_a_negative_weight_is_found_anywhere_in_a_large_batch(order):
             shoal.lstsq(np.ones((5, 1)), np.ones(5), weights=repeated)
 
 
+@pytest.mark.parametrize("value", [-3, -1e-200, -1e250])
+def test_a_negative_weight_is_quoted_as_given(backend, value):
+    if "gpu" in backend.name:
+        pytest.skip("a GPU does not raise")
+    a, weights = normal((6, 3), "float32"), np.ones((2, 6))
+    weights[1, 4:] = 1e200, value
+    for given in (backend.put(weights), weights.tolist()):
+        with pytest.raises(ValueError, match="expected no negative") as caught:
+            shoal.lstsq(a, a, weights=given)
+        assert str(caught.value).startswith(f"weights has {value:g} at index (1, 5), ")
+
+
+@pytest.mark.parametrize(("rcond", "rank"), [(1e-3, 1), (-1.0, 2), (0, 3)])
+def test_rcond_may_be_an_array_without_dimensions(backend, rcond, rank):
+    a, given = np.diag([1, 1e-5, 1e-20]), backend.put(np.array(rcond))
+    if "gpu" in backend.name:
+        with pytest.raises(TypeError, match="rcond is on a GPU, expected a number"):
+            shoal.lstsq(a, a, given)
+    else:
+        assert shoal.lstsq(a, a, given).rank == rank
+
+
 A, B = np.ones((2, 4, 3)), np.ones((2, 4, 1))
 OUT = np.zeros((2, 3, 1)), np.zeros((2, 1)), np.zeros(2, "int32")
 
@@ -204,6 +226,8 @@ OUT = np.zeros((2, 3, 1)), np.zeros((2, 1)), np.zeros(2, "int32")
         ({"weights": [1, -1, 1, 1]}, ValueError, r"weights has -1 at index \(1,\)"),
         ({"rcond": np.nan}, ValueError, "rcond is nan"),
         ({"rcond": "small"}, TypeError, "rcond is 'small', expected a number"),
+        ({"rcond": np.ones(2)}, TypeError, r"rcond is array\(.*, expected a number"),
+        ({"rcond": np.array(1j)}, TypeError, "rcond has type complex128, expected a real type"),
         ({"out": OUT}, TypeError, r"tuple of 3, expected a tuple \(solution, residuals, rank, "),
         ({"out": (*OUT, A[:, 0])}, TypeError, r"out\[3\] is a ndarray, expected None without"),
         ({"compute_s": True}, TypeError, r"out\[3\] is a NoneType"),
