@@ -139,6 +139,8 @@ struct Call {
     plan.max_rows = exact ? longer() : (route.a == workspace ? 0 : longer() + 4);
     plan.exact = exact;
     plan.columns = shorter();
+    plan.a_layout = {Order::rows, 0, 1};
+    plan.left_layout = {Order::columns, 0, 1};
     plan.vectors = fits || task == SpectralTask::pinv;
     return plan;
   }
@@ -150,6 +152,15 @@ constexpr Passage flat(int width, int columns, int matrix_stride, int dense = 1)
 
 constexpr Passage staged(Order order, int row_stride, int matrix_stride, int width = 1) {
   return {Way::staged, {order, 0, width}, row_stride, matrix_stride};
+}
+
+/// The plan, with its chunks going through their stage.
+constexpr HouseholderPlan with_chunks(HouseholderPlan plan) {
+  const int pitch = plan.chunk | 1;
+  plan.x = staged(Order::rows, pitch, plan.max_rows * pitch + 1);
+  if (plan.form.task != HouseholderTask::qr)
+    plan.b = staged(Order::batch, pitch, plan.max_rows * pitch);
+  return plan;
 }
 
 std::vector<Route> all_routes() {
@@ -170,10 +181,12 @@ std::vector<Route> all_routes() {
           .and_then<thread.spectral(
               fit, {jacobi_by_rows, 1, 64, 1, registers, registers, registers, 1})>(),
       wide.route("WideTeamFit", {lstsq})
-          .with<wide.fit({2, 64, 1, registers, columns}, 2, staged(Order::columns, 3, 25))>()
+          .with<with_chunks(
+              wide.fit({2, 64, 1, registers, columns}, 2, staged(Order::columns, 3, 25)))>()
           .and_then<wide.spectral(fit, {bidiagonal, 2, 32, 1, registers, registers, shared, 1})>(),
       rolled.route("RolledFit", {lstsq})
-          .with<rolled.fit({8, 32, 1, registers, panels}, 3, staged(Order::rows, 14, 336, 2))>()
+          .with<with_chunks(
+              rolled.fit({8, 32, 1, registers, panels}, 3, staged(Order::rows, 14, 336, 2)))>()
           .and_then<rolled.spectral(fit, {jacobi_by_pairs, 8, 32, 1, shared, shared, shared, 0})>(),
       block.route("BlockFit", {lstsq})
           .with<block.fit({64, 64, 1, registers, columns}, 2)>()
@@ -187,8 +200,9 @@ std::vector<Route> all_routes() {
           .with<tall_qr.plan({2, 32, 1, registers, columns}, qr_of(QrMode::reduced), 1,
                              flat(4, 6, 76), flat(4, 6, 72, cuda::dense_apart), flat(4, 6, 36))>(),
       tall_qr.route("RolledCompleteQr", {qr, QrForm::complete})
-          .with<tall_qr.plan({4, 32, 1, registers, none}, qr_of(QrMode::complete), 4,
-                             staged(Order::batch, 7, 85), staged(Order::rows, 7, 85))>(),
+          .with<with_chunks(tall_qr.plan({4, 32, 1, registers, none}, qr_of(QrMode::complete), 4,
+                                         staged(Order::batch, 7, 85),
+                                         staged(Order::rows, 7, 85)))>(),
       wide_qr.route("RawQrInSharedMemory", {qr, QrForm::raw})
           .with<wide_qr.plan({64, 64, 1, shared, none}, qr_of(QrMode::raw), 4)>(),
       inverse.route("TeamPinv", {pinv})

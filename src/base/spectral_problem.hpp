@@ -11,9 +11,10 @@ namespace shoal {
 ///   x[j] = (right (middle c))[j] 2^exponents[j]
 ///   residual = |(t - left c) 2^exponents[columns]|^2, but 0 if the rank equals the rows
 ///
-/// The columns of `left` are orthonormal or zero, and row factors are in [0, 1]. Nothing overflows
-/// or is lost to underflow if the largest entry of t is near 2^fit_side_exponent. The exponents are
-/// whole numbers that may be far outside the type's range.
+/// The columns of `left` are orthonormal or zero, and row factors are in [-1, 1]. The residual
+/// leaves out the rows whose factor is negative. Nothing overflows or is lost to underflow if the
+/// largest entry of t is near 2^fit_side_exponent. The exponents are whole numbers that may be far
+/// outside the type's range.
 struct DesignFactors {
   Operand left;         // rows x k
   Operand right;        // columns x k

@@ -1,12 +1,27 @@
 #include "cpu/rectangular.hpp"
 
+#include "base/item_ports.hpp"
 #include "cpu/shared_design.hpp"
 #include "cpu/tuning.hpp"
 #include "cpu/vendor.hpp"
 #include "routes/rectangular.hpp"
+#include "routes/shared_design.hpp"
 
 namespace shoal::cpu {
 namespace {
+
+/// Whether a fit would take the same large SVD for several items.
+bool doubts_shared_design(const SpectralProblem& problem) {
+  if (problem.task != SpectralTask::fit || problem.block_rows > 0 ||
+      !routes::has_entries(problem) || problem.longer() <= tuning::reproducible_size) {
+    return false;
+  }
+  Offset doubts = 0;
+  const Offset designs = problem.designs();
+  for (Offset item = 0; item < problem.batch.count && designs < problem.batch.count; ++item)
+    doubts += is_to_do(problem, item) ? 1 : 0;
+  return doubts > designs;
+}
 
 class Kernels final : public routes::Kernels {
  public:
@@ -20,6 +35,7 @@ class Kernels final : public routes::Kernels {
   }
 
   void spectral(const SpectralProblem& problem) override {
+    if (doubts_shared_design(problem)) return fit_by_sharing(problem, dtype, isa_);
     const auto pick = [&](auto isa) { return spectral_kernel<isa.value>(problem, dtype); };
     run(with_isa(isa_, pick), &problem, problem.batch.count);
   }

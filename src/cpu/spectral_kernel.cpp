@@ -43,6 +43,11 @@ void for_groups_to_do(const SpectralProblem& problem, Offset first, Offset last,
   }
 }
 
+bool suits_lapack(const SpectralProblem& problem) {
+  return problem.shorter() > tuning::reproducible_size &&
+         problem.longer() <= Offset{tuning::longest_lapack_svd} * problem.shorter() && has_lapack();
+}
+
 /// As `decompose`. LAPACK takes the tile's memory for the transpose, whose factors go to `buffer`
 /// and `square`.
 template <class Value>
@@ -82,7 +87,7 @@ void run(const void* erased, Offset first, Offset last, void* scratch) {
   const SpectralWork<Value> work(form, reals(at.short_part), k, reals(at.long_part), problem.rows);
   const auto decompose = [&] {
     if constexpr (lanes_of<Real> == 1) {
-      if (k > tuning::reproducible_size && has_lapack())
+      if (suits_lapack(problem))
         return decompose_by_lapack(a, v, svd_work.values, form.needs_vectors(), base + at.buffer,
                                    base + at.r);
     }
@@ -106,7 +111,8 @@ Kernel spectral_kernel<Isa::SHOAL_ISA>(const SpectralProblem& problem, shoal_dty
   const double k = problem.shorter();
   const double operations = 500 + k * (100 * k + problem.longer() * (12 * k + 4 * problem.sides));
   // A lone matrix is taken on scalars, and so by LAPACK if it is large.
-  const bool singly = vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype);
+  const bool singly = suits_lapack(problem) &&
+                      vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype);
   return with_lane_value(
       dtype, problem.longer(), at.work, singly ? 1 : problem.batch.count, [&]<class Value>(Value*) {
         return Kernel{run<Value>, lanes_of<RealOf<Value>>, operations, at.end * sizeof(Value)};

@@ -24,7 +24,10 @@ inline constexpr int householder_chunk = 16;
 /// A very tall matrix is cut into strips of this many rows for each row that is left of them.
 inline constexpr int strip_aspect = 26;
 inline constexpr int least_strip_rows = 128;
-inline constexpr int most_strip_columns = 48;
+inline constexpr int most_strip_columns = 64;
+/// LAPACK's sums are not blocked, so beyond this many rows a column, its rounding errors could hide
+/// a lack of rank.
+inline constexpr int longest_lapack_svd = 8;
 
 /// LU, Cholesky and solves use two registers a pack up to this size.
 inline constexpr int square_double_pack_size = 14;

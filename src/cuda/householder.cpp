@@ -1,7 +1,7 @@
 // Turns a choice of route into a plan.
 #include "cuda/householder.hpp"
 
-#include <numeric>
+#include <bit>
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
@@ -10,21 +10,26 @@
 namespace shoal::cuda {
 namespace {
 
-constexpr int most_chunk_registers = 48;
+constexpr int most_chunk_registers = 64;
 constexpr int widest_chunk = 8;
 
 /// The least stride of at least `size` entries, in steps of `step`, with which the teams of a warp
 /// have the fewest bank conflicts when each thread reads `unit` entries of its row.
 int spread_stride(int size, int step, int row_stride, int team, int unit, int bytes) {
   const int banks = 128 / (unit * bytes);
-  const auto conflicts = [&](int stride) {
+  const int team_bits = std::countr_zero(static_cast<unsigned>(team));
+  const int unit_bits = std::countr_zero(static_cast<unsigned>(unit));
+  const auto conflicts = [&](int stride) {  // without divisions, since each call pays for this
     std::array<int, warp_size> hits{};
-    for (int lane = 0; lane < banks; ++lane)
-      ++hits.at((lane / team * stride + lane % team * row_stride) / unit % banks);
-    return *std::max_element(hits.begin(), hits.end());
+    int most = 0;
+    for (int lane = 0; lane < banks; ++lane) {
+      const int entry = (lane >> team_bits) * stride + (lane & (team - 1)) * row_stride;
+      most = std::max(most, ++hits[(entry >> unit_bits) & (banks - 1)]);
+    }
+    return most;
   };
   int best = divide_up(size, step) * step;
-  const int end = best + banks * unit;
+  const int end = team < banks ? best + banks * unit : best;
   for (int stride = best, least = conflicts(best); least > 1 && stride < end; stride += step) {
     if (const int found = conflicts(stride); found < least) {
       best = stride;
@@ -32,6 +37,21 @@ int spread_stride(int size, int step, int row_stride, int team, int unit, int by
     }
   }
   return best;
+}
+
+/// Threads that take neighbouring matrices, or the same one, need no help.
+bool is_direct(const Batch& batch, const Operand& operand, Layout layout,
+               const HouseholderPlan& plan) {
+  return (operand.batch_strides[0] == 0 && batch.count > 1) ||
+         (layout.order == Order::batch && plan.route.team * plan.value_bytes() <= 16);
+}
+
+/// Through a stage whose rows are an odd number of entries apart.
+Passage by_entries(Layout layout, int capacity, int columns, const HouseholderPlan& plan) {
+  layout.width = 1;
+  const int pitch = columns | 1;
+  return {Way::staged, layout, pitch,
+          spread_stride(capacity * pitch, 1, pitch, plan.route.team, 1, plan.value_bytes())};
 }
 
 /// The way of an operand with `rows` rows, in a stage with room for `capacity`.
@@ -42,9 +62,7 @@ Passage passage_of(const Batch& batch, const Operand& operand, int rows, int cap
   const int team = plan.route.team;
   const int wide = 16 / bytes;
   Layout layout = classify(batch, operand, rows, n, bytes, true);
-  // Threads that take neighbouring matrices, or the same one, need no help.
-  const bool repeats = operand.batch_strides[0] == 0 && batch.count > 1;
-  if (repeats || (layout.order == Order::batch && team * bytes <= 16)) return {};
+  if (is_direct(batch, operand, layout, plan)) return {};
 
   const auto is_whole = [&](Offset stride) { return stride % wide == 0; };
   const bool aligned =
@@ -63,9 +81,17 @@ Passage passage_of(const Batch& batch, const Operand& operand, int rows, int cap
     const int unit = team == 1 || n % wide == 0 ? wide : 1;
     return {Way::flat, layout, n, spread_stride(capacity * n, wide, n, team, unit, bytes)};
   }
-  layout.width = 1;
-  const int pitch = n | 1;
-  return {Way::staged, layout, pitch, spread_stride(capacity * pitch, 1, pitch, team, 1, bytes)};
+  return by_entries(layout, capacity, n, plan);
+}
+
+/// The way of the chunks of an operand with `columns` columns. One or two would not gain from a
+/// stage.
+Passage chunk_passage(const Batch& batch, const Operand& operand, int rows, int columns,
+                      const HouseholderPlan& plan) {
+  const Layout layout =
+      classify(batch, operand, rows, columns, plan.value_bytes(), columns == plan.chunk);
+  if (columns <= 2 || is_direct(batch, operand, layout, plan)) return {};
+  return by_entries(layout, plan.max_rows, plan.chunk, plan);
 }
 
 void add_passages(HouseholderPlan& plan, const HouseholderProblem& problem) {
@@ -75,6 +101,15 @@ void add_passages(HouseholderPlan& plan, const HouseholderProblem& problem) {
   };
   plan.a = tall(problem.a);
   const HouseholderForm& form = plan.form;
+  const auto chunks = [&](const Operand& operand, bool is_short, int columns) {
+    return chunk_passage(problem.batch, operand, is_short ? n : problem.rows, columns, plan);
+  };
+  plan.b = chunks(problem.b, form.task == HouseholderTask::fit_wide, problem.sides);
+  if (form.mode == QrMode::complete) {
+    if (problem.rows - n > 2) plan.x = chunks(problem.q, false, problem.rows);
+  } else if (form.task != HouseholderTask::condense) {
+    plan.x = chunks(problem.x, form.task == HouseholderTask::fit_tall, problem.sides);
+  }
   if (form.task != HouseholderTask::qr) return;
   if (form.mode != QrMode::r) plan.q = tall(form.mode == QrMode::raw ? problem.r : problem.q);
   if (form.mode == QrMode::raw || form.seeded != 0) return;
@@ -106,15 +141,11 @@ bool fits(const HouseholderPlan& plan, const GpuInfo& gpu) {
   return HouseholderMemory(plan, 0).used.shared_bytes <= gpu.shared_bytes_per_block;
 }
 
-HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
-                         const HouseholderChoice& choice, const GpuInfo& gpu) {
+HouseholderPlan direct_plan(const HouseholderProblem& problem, shoal_dtype dtype,
+                            const HouseholderChoice& choice) {
   const int team = choice.team;
   HouseholderPlan plan{};
-  int threads = choice.threads;
-  // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
-  if (problem.a.batch_strides[0] == 1)
-    threads = std::clamp(64 / item_bytes(dtype) * team, threads, std::max(threads, 128));
-  plan.route = {team, team > warp_size ? team : threads, 1, choice.a, choice.unrolling};
+  plan.route = {team, std::max(team, warp_size), 1, choice.a, choice.unrolling};
   plan.form = problem.form;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = is_complex(dtype) ? 1 : 0;
@@ -132,10 +163,22 @@ HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
   }
   plan.chunk = chunk_columns(problem, plan);
   plan.one_chunk = plan.chunk == problem.sides ? 1 : 0;
-  if (!plan.in_registers()) return plan;
+  return plan;
+}
 
-  const HouseholderPlan direct = plan;
+HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
+                         const HouseholderChoice& choice, const GpuInfo& gpu) {
+  HouseholderPlan direct = direct_plan(problem, dtype, choice);
+  if (!direct.in_registers()) return direct;
+  if (int& threads = direct.route.threads; choice.team <= warp_size) {
+    // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
+    const int matrices = problem.a.batch_strides[0] == 1 ? 64 / item_bytes(dtype) : 1;
+    threads = std::max(choice.threads, std::min(matrices * choice.team, 128));
+    while (threads > warp_size && !fits(direct, gpu)) threads /= 2;
+  }
+  HouseholderPlan plan = direct;
   add_passages(plan, problem);
+  if (!fits(plan, gpu)) plan.b = plan.x = {};
   if (!fits(plan, gpu)) plan = direct;
   const int registers = plan.slots(plan.max_rows) *
                         (plan.columns + plan.chunk + plan.form.weighted +

@@ -24,7 +24,11 @@ struct HouseholderChoice {
 /// The rows that each thread of a team holds. Long matrices are rounded up, to share kernels.
 int register_slots(int rows, int team);
 
-/// The plan for the choice, whether or not it fits the GPU.
+/// The plan for the choice that needs the least memory: it stages nothing, in the smallest block.
+HouseholderPlan direct_plan(const HouseholderProblem& problem, shoal_dtype dtype,
+                            const HouseholderChoice& choice);
+
+/// The plan for the choice, which fits the GPU if that one does.
 HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
                          const HouseholderChoice& choice, const GpuInfo& gpu);
 

@@ -38,24 +38,25 @@ Unrolling unrolling(int slots, int columns, int team, shoal_dtype dtype) {
 HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
   const int m = problem.rows;
   const int n = problem.columns;
+  const int more_sides = std::clamp(problem.sides, 1, 4) - 1;
   for (int team = 1; team <= largest_team && n > 0; team *= 2) {
     const int slots = register_slots(m, team);
     const int limit = team == 1           ? most_solo_registers
                       : team <= warp_size ? most_warp_registers
                                           : most_registers;
     if (slots > (team > 1 && team < warp_size ? most_warp_slots : most_solo_slots) ||
-        registers(m, n, team, dtype) > limit) {
+        registers(m, n + (team < warp_size ? more_sides : 0), team, dtype) > limit) {
       continue;
     }
     HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
     // Warps that start together share the fetching of long code: 44 ns against 54 for a 128 x 32
     // QR.
     if (choice.unrolling == Unrolling::panels && team == warp_size) choice.threads = 4 * warp_size;
-    if (fits(plan_for(problem, dtype, choice, gpu), gpu)) return choice;
+    if (fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   }
   const int team = static_cast<int>(std::clamp(std::bit_floor(m * 1U), 64U, 512U));
   const HouseholderChoice choice{team, Place::shared, Unrolling::none};
-  if (m > 0 && fits(plan_for(problem, dtype, choice, gpu), gpu)) return choice;
+  if (m > 0 && fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   return {team, Place::workspace, Unrolling::none};
 }
 

@@ -19,12 +19,21 @@ constexpr int items_for_workspace = 32;
 SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
   const SpectralForm form = form_of(problem);
   SvdProblem svd{};
-  svd.batch = {1, 1, {1}};
+  const SpectralLaunch operands{problem, 0};
+  svd.batch = problem.batch;
+  svd.a = operands.tall;
+  if (form.task == SpectralTask::pinv) svd.left = operands.tall_inverse;
   svd.rows = problem.longer();
   svd.columns = problem.shorter();
   svd.vectors = form.needs_vectors();
   for (GpuInfo room = gpu;;) {
     SpectralPlan plan{choose_plan(svd, dtype, room), form};
+    plan.values_layout = plan.right_layout = {};
+    if (form.task != SpectralTask::pinv) plan.left_layout = {};
+    // The items in doubt may be anywhere.
+    if (form.task == SpectralTask::fit && plan.a_layout.dense != 0)
+      plan.a_layout = {plan.a_layout.order, plan.a_layout.order == Order::rows ? dense_apart : 0,
+                       1};
     const Offset bytes = SpectralMemory(plan, svd.rows).used.shared_bytes;
     if (bytes <= gpu.shared_bytes_per_block) {
       plan.route.min_blocks =

@@ -15,33 +15,21 @@ SpectralProblem as_task(SpectralTask task, const FitProblem& problem) {
 
 bool is_stack(const FitProblem& problem) { return problem.block_rows > 0; }
 
-void redo_doubtful(const FitProblem& problem, Kernels& kernels) {
-  kernels.spectral(as_task(SpectralTask::fit, problem));
-}
-
-/// The quick method alone. Returns false only if no item is in doubt.
-bool fit_quickly(const FitProblem& problem, Kernels& kernels) {
+/// Returns false only if no item is left in doubt. Only the stack of a stiff fit may be.
+bool solve(const FitProblem& problem, Kernels& kernels) {
+  const bool stacked = is_stack(problem);
+  if (!stacked && kernels.try_shared_design(problem)) return false;
+  const SpectralProblem careful = as_task(SpectralTask::fit, problem);
+  bool doubts = false;
   if (const int most = kernels.strip_rows(problem.rows, problem.columns); most > 0) {
-    bool doubts = false;
-    with_condensed(
-        as_task(SpectralTask::fit, problem), most, kernels,
-        [&](const FitProblem& stack) { doubts = fit_quickly(stack, kernels) || doubts; });
-    return doubts;
+    with_condensed(careful, most, kernels,
+                   [&](const FitProblem& stack) { doubts = solve(stack, kernels) || doubts; });
+    if (stacked) return doubts;
+  } else {
+    doubts = (!stacked && kernels.try_vendor(problem)) || kernels.householder(restated(problem));
   }
-  return (!is_stack(problem) && kernels.try_vendor(problem)) ||
-         kernels.householder(restated(problem));
-}
-
-void solve(const FitProblem& problem, Kernels& kernels) {
-  if (!is_stack(problem) && kernels.try_shared_design(problem)) return;
-  // The careful method must see weights row by row, but otherwise a condensed problem will do.
-  const int most = problem.weighted ? 0 : kernels.strip_rows(problem.rows, problem.columns);
-  if (most > 0) {
-    with_condensed(as_task(SpectralTask::fit, problem), most, kernels,
-                   [&](const FitProblem& stack) { solve(stack, kernels); });
-  } else if (fit_quickly(problem, kernels)) {
-    redo_doubtful(problem, kernels);
-  }
+  if (doubts) kernels.spectral(careful);
+  return doubts && stacked && problem.weighted;
 }
 
 void run_qr(const HouseholderProblem& problem, Kernels& kernels) {
@@ -95,7 +83,6 @@ HouseholderProblem restated(const FitProblem& problem) {
 std::optional<SpectralProblem> careful_after(const HouseholderProblem& problem) {
   const bool wide = problem.form.task == HouseholderTask::fit_wide;
   if (!wide && problem.form.task != HouseholderTask::fit_tall) return std::nullopt;
-  if (is_stack(problem) && problem.weighted) return std::nullopt;
   SpectralProblem careful = as_task(SpectralTask::fit, problem);
   if (wide) {
     std::swap(careful.rows, careful.columns);

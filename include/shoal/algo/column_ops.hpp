@@ -19,27 +19,44 @@ SHOAL_FN auto row_dot(const Tile& tile, int slot, Factor factor) {
   return sum;
 }
 
-/// Subtracts multiples[j] times column `pivot` from each column j.
-template <class Tile, class Value>
-SHOAL_STEP void subtract_multiples(Tile& tile, IndexOf<Value> pivot, const Value* multiples) {
+/// Subtracts multiples[j] times lead(slot) from each column j, from `from` on.
+template <class Tile, class Lead, class Value>
+SHOAL_STEP void subtract_multiples(Tile& tile, Lead lead, const Value* multiples, int from) {
   for_slots(tile, 0, [&](int slot) {
-    Value lead(0);
-    for_panels(tile, 0, [&](int start, auto width) {
-      const auto x = tile.read(slot, start, width);
-      repeat(width, [&](int c) { lead = select(pivot == IndexOf<Value>(start + c), x[c], lead); });
-    });
-    for_panels(tile, 0, [&](int start, auto width) {
+    const Value factor = -lead(slot);
+    for_panels(tile, from, [&](int start, auto width) {
       update(tile, slot, start, width,
-             [&](Value x, int c) { return fma(-lead, multiples[start + c], x); });
+             [&](Value x, int c) { return fma(factor, multiples[start + c], x); });
     });
   });
 }
 
+/// The same for multiples of column k, whose own multiple is zero.
+template <class Tile, class Value>
+SHOAL_FN void subtract_column(Tile& tile, int k, const Value* multiples, int from) {
+  const auto column = tile.column(k);
+  subtract_multiples(
+      tile, [&](int slot) { return column[slot]; }, multiples, from);
+}
+
+/// The same where each lane has its own column.
+template <class Tile, class Value>
+SHOAL_FN void subtract_pivot(Tile& tile, IndexOf<Value> pivot, const Value* multiples) {
+  const auto entry = [&](int slot) {
+    Value lead(0);
+    for_range(0, tile.columns(),
+              [&](int j) { lead = select(pivot == IndexOf<Value>(j), tile(slot, j), lead); });
+    return lead;
+  };
+  subtract_multiples(tile, entry, multiples, 0);
+}
+
 /// One step of modified Gram-Schmidt, in the inner product that weighs each row by metric(row):
-/// publishes the multiples of column k that the columns j with wanted(j) must lose.
+/// publishes the multiples of column k that the columns j with wanted(j) must lose, from the panel
+/// of `from` on.
 template <class Tile, class Metric, class Wanted, class Value>
-SHOAL_STEP void find_projections(Tile& tile, int k, Metric metric, Wanted wanted,
-                                 Value* multiples) {
+SHOAL_STEP void find_projections(Tile& tile, int k, Metric metric, Wanted wanted, Value* multiples,
+                                 int from) {
   using Real = RealOf<Value>;
   const auto column = tile.column(k);
   const auto weighted = [&](int slot) { return column[slot] * metric(row_of(tile, slot)); };
@@ -49,7 +66,7 @@ SHOAL_STEP void find_projections(Tile& tile, int k, Metric metric, Wanted wanted
   const auto usable = squares > Real(safe_square<Value>);
   const Real inverse = reciprocal(select(usable, squares, Real(1)));
   tile.team.sync();
-  for_panels(tile, 0, [&](int start, auto width) {
+  for_panels(tile, from, [&](int start, auto width) {
     const auto dots = column_sums<Value>(tile, 0, width, [&](auto& sums, int slot) {
       const auto x = tile.read(slot, start, width);
       const Value factor = conj(weighted(slot));
@@ -100,7 +117,7 @@ class ColumnElimination {
             Value(0), entry);
       });
     });
-    subtract_multiples(x_, pivot.column, multiples_);
+    subtract_pivot(x_, pivot.column, multiples_);
     return pivot.column;
   }
 

@@ -53,7 +53,7 @@ SHOAL_STEP void fit_held(Port& port, const FactoredDesign<Entry>& design) {
     add_to_x(design.has_row_factors ? design.middle : design.right, l, c);
   });
   auto squares = filled(Steps::vectors, Real(0));
-  Steps::add_squares(t, squares);
+  steps.add_squares(t, 0, squares);
   port.team.combine(squares, Sum{});
   const auto failed = Steps::failures(squares);
 
@@ -170,7 +170,7 @@ SHOAL_STEP void fit_streamed(Port& port, const FactoredDesign<Entry>& design, Su
       const auto column = port.rows().take(design.left + l * design.pitch + first);
       Steps::template add_multiple<true>(column, c[l], t);
     });
-    Steps::add_squares(t, squares);
+    steps.add_squares(t, first, squares);
   }
   repeat(Steps::vectors, [&](int v) { squares[v] = squares[v] + earlier_squares[v]; });
   team.combine(squares, Sum{});

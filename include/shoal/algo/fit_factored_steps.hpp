@@ -180,8 +180,16 @@ struct Steps {
     });
   }
 
+  /// Those of the residuals from row `first` on. A NaN shows even in a row that does not count.
   template <int Slots>
-  SHOAL_FN static void add_squares(const Run<Slots>& run, Each<Real>& sums) {
+  SHOAL_FN void add_squares(Run<Slots>& run, int first, Each<Real>& sums) const {
+    if (design.has_row_factors) {
+      const auto factors = port.rows().take(design.row_factors + first);
+      repeat(vectors, [&](int v) {
+        repeat(Fixed<Slots>{},
+               [&](int i) { run[v][i] = run[v][i] * Real(factors[i] < 0 ? 0 : 1); });
+      });
+    }
     accumulate<Slots>(sums,
                       [&](const Real& sum, int v, int i) { return add_square(sum, run[v][i]); });
   }

@@ -5,7 +5,7 @@
 // very different sizes, and spoil the residual.
 #pragma once
 
-#include "shoal/algo/spectral.hpp"
+#include "shoal/algo/spectral_scaling.hpp"
 #include "shoal/core/memory_tile.hpp"
 
 namespace shoal::inline SHOAL_ISA {
@@ -24,7 +24,7 @@ class SpectralFit {
   /// next.
   static constexpr int heaviest_exponent = max_exponent * 25 / 32;
   static constexpr int lightest_exponent = -max_exponent * 9 / 64;
-  static constexpr Scalar no_exponent = -8 * max_exponent;
+  static constexpr Scalar no_exponent = exponent_of_nothing<Value>;
 
  public:
   SHOAL_FN SpectralFit(S& spectrum, TileX& x, TileY& y)
@@ -39,14 +39,23 @@ class SpectralFit {
     if (!scales()) return s_.apply_weights();
 
     equilibrate<2>(a, work_.shifts, form().stacked);
-    if (form().weighted && !form().wide) raise_heavy_rows();
+    if (form().weighted && !form().wide) scale_by_weights(a, work_, s_.weighing, form().stacked);
     measure_columns(a, work_.sizes);
-    scale_columns(a, [&](int j) { return Powers::exact_power(-half_exponent(work_.sizes[j])); });
+    const auto own_shift = [&](int j) { return work_.shifts[j] + half_exponent(work_.sizes[j]); };
+    const auto is_used = [&](int j) { return work_.sizes[j] > Real(0); };
+    Real top(no_exponent);
+    Real bottom(-no_exponent);
+    repeat(int{a.columns()}, [&](int j) {
+      top = select(is_used(j), max(top, own_shift(j)), top);
+      bottom = select(is_used(j), min(bottom, own_shift(j)), bottom);
+    });
+    // Columns that are nearly alike get one scale, which spares the work of undoing several.
+    alike_ = top - bottom <= Real(2);
+    const auto shift = [&](int j) { return select(alike_, top, own_shift(j)); };
+    scale_columns(a, [&](int j) { return Powers::power(work_.shifts[j] - shift(j)); });
     a.team.sync();
     share(a.team, a.columns(), [&](int j) {
-      const Real squares = work_.sizes[j];
-      work_.shifts[j] =
-          select(squares > Real(0), work_.shifts[j] + half_exponent(squares), Real(no_exponent));
+      work_.shifts[j] = select(is_used(j), shift(j), Real(no_exponent));
       if (form().wide) work_.row_weights[j] = work_.shifts[j];
     });
     a.team.sync();
@@ -58,6 +67,7 @@ class SpectralFit {
     scale_columns(x_, [&](int j) { return select(counts(j), Real(1), Real(0)); });
     scale_columns(y_, [&](int j) { return work_.inverses[j]; });
     if (form().reweighs()) weigh_rows();
+    if (form().has_row_factors()) mark_met_rows();
   }
 
   SHOAL_FN void store_factors() {
@@ -115,7 +125,9 @@ class SpectralFit {
     });
     constexpr auto room = power_of_two<Scalar>(-max_exponent / 8);  // for the sum of squares
     const Real squares = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
-      sum[0] = add_square(sum[0], (t(slot) + -row_dot(x_, slot, c_at)) * Real(room));
+      const Real factor = row_of(x_, slot) < x_.rows ? row_factor(row_of(x_, slot)) : Real(0);
+      const Value residual = t(slot) + -row_dot(x_, slot, c_at);
+      sum[0] = add_square(sum[0], residual * select(factor < Real(0), Real(0), Real(room)));
     })[0];
     const Real exponent = Real(2) * (residual_exponent() + shift + Real(max_exponent / 8));
     put_vector(io, PortTag<Port::residuals>{}, {1, 1, side}, x_.team, [&](int) {
@@ -127,6 +139,10 @@ class SpectralFit {
   [[nodiscard]] SHOAL_FN SpectralForm form() const { return s_.form(); }
   [[nodiscard]] SHOAL_FN bool scales() const { return !form().has_cutoff; }
   SHOAL_FN Mask counts(int j) const { return abs(work_.inverses[j]) > Real(0); }
+
+  SHOAL_FN Real row_factor(int i) const {
+    return form().has_row_factors() ? work_.row_factors[i] : Real(1);
+  }
 
   SHOAL_FN auto middle() const {
     using Team = typename TileX::Team;
@@ -168,30 +184,13 @@ class SpectralFit {
 
   SHOAL_FN Real residual_exponent() const { return factor_shift_ + s_.weighing.shift; }
 
-  /// A weight may be there to make up for a row's small units. So each row is scaled up as far as
-  /// its weight and the other rows' sizes allow. The exponent that undoes this goes to row_weights.
-  SHOAL_FN void raise_heavy_rows() {
-    auto& a = s_.a;
-    const Real lightest = Powers::of(s_.weighing.bottom);
-    for_slots(a, 0, [&](int slot) {
-      const int i = row_of(a, slot);
-      if (i >= a.rows) return;
-      Real size(0);
-      for_range(0, a.columns(), [&](int j) { size = max(size, magnitude(a(slot, j))); });
-      const Real by_weight = Powers::of(work_.row_factors[i]) - lightest;
-      const Real rise = max(min(by_weight, Real(2) - Powers::of(size)), Real(0));
-      for_range(0, a.columns(), [&](int j) { a(slot, j) = a(slot, j) * Powers::power(rise); });
-      work_.row_weights[i] = select(size > Real(0), -rise, Real(no_exponent));
-    });
-  }
-
   /// Makes the columns of Y = V that count orthogonal to the others, once the rows are unscaled.
   /// Rounding errors in the null vectors grow with the square of the ratio of the scales. So rows
   /// that have nothing else there are left out, and the ratio is capped.
   SHOAL_FN void avoid_null_space() {
     auto& team = y_.team;
     const int n = y_.columns();
-    if (!team.any(s_.rank < Index(n) && s_.rank > Index(0))) return;
+    if (!team.any(!alike_ && s_.rank < Index(n) && s_.rank > Index(0))) return;
     const Real noise(rank_tolerance<Scalar>(n));
     Real* const metric = work_.sizes;
     Real top(no_exponent);
@@ -202,7 +201,7 @@ class SpectralFit {
       for_range(0, y_.columns(),
                 [&](int j) { size = select(counts(j), size, max(size, magnitude(y_(slot, j)))); });
       for_range(0, y_.columns(), [&](int j) {
-        y_(slot, j) = select(size > noise || counts(j), y_(slot, j), Value(0));
+        y_(slot, j) = select(size > noise || counts(j) || alike_, y_(slot, j), Value(0));
       });
       top = select(size > noise, max(top, work_.shifts[i]), top);
     });
@@ -213,12 +212,12 @@ class SpectralFit {
     });
     team.sync();
     repeat(n, [&](int k) {
-      const Mask null = !counts(k);
+      const Mask null = !counts(k) && !alike_;
       if (!team.any(null)) return;
       find_projections(
           y_, k, [&](int i) { return metric[min(i, n - 1)]; },
-          [&](int j) { return null && (Mask(j > k) || counts(j)); }, work_.multiples);
-      subtract_multiples(y_, Index(k), work_.multiples);
+          [&](int j) { return null && (Mask(j > k) || counts(j)); }, work_.multiples, 0);
+      subtract_column(y_, k, work_.multiples, 0);
     });
     team.sync();
   }
@@ -275,6 +274,58 @@ class SpectralFit {
     });
   }
 
+  /// The squared norm of a row of X: how far the fit depends on that row.
+  SHOAL_FN Real leverage(int slot) const {
+    Real sum(0);
+    for_range(0, x_.columns(), [&](int j) { sum = add_square(sum, x_(slot, j)); });
+    return sum;
+  }
+
+  /// If not, X stays well conditioned when its rows are weighted.
+  SHOAL_FN Mask leans_on_light_rows() const {
+    const Real light(power_of_two<Scalar>(heaviest_exponent - 3));
+    const auto on_light = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
+      const Real weight = work_.row_weights[min(row_of(x_, slot), x_.rows - 1)];
+      sum[0] = sum[0] + select(weight < light, leverage(slot), Real(0));
+    });
+    return on_light[0] > Real(0.5);
+  }
+
+  /// See ColumnElimination.
+  template <class Middle>
+  SHOAL_FN void eliminate(Middle& m) {
+    auto& team = x_.team;
+    const int n = x_.columns();
+    ColumnElimination elimination(x_, work_.row_weights, lightest_, work_.sizes, work_.multiples);
+    repeat(n, [&](int) {
+      // A column of X is B times that of Y M, and has the rounding error of that product.
+      Real* const noise = s_.values;
+      team.sync();
+      share(team, n, [&](int j) {
+        Real size(0);
+        repeat(n,
+               [&](int l) { size = fma(magnitude(m.entry(l, j)), abs(work_.inverses[l]), size); });
+        noise[j] = size * s_.largest * Real(8 * LimitsOf<Value>::epsilon);
+      });
+      team.sync();
+      subtract_pivot(m, elimination.step(noise), work_.multiples);
+    });
+  }
+
+  /// A row that the fit must meet has no residual but rounding error, which a large weight would
+  /// make count. Such a row and its factor change their signs, which leaves it out of the sum.
+  SHOAL_FN void mark_met_rows() {
+    const Real nearly_one(1 - rank_tolerance<Scalar>(x_.columns()));
+    x_.team.sync();
+    for_slots(x_, 0, [&](int slot) {
+      const int i = row_of(x_, slot);
+      if (i >= x_.rows) return;
+      const Real sign = select(leverage(slot) > nearly_one, Real(-1), Real(1));
+      for_range(0, x_.columns(), [&](int j) { x_(slot, j) = x_(slot, j) * sign; });
+      work_.row_factors[i] = work_.row_factors[i] * sign;
+    });
+  }
+
   /// Makes X orthonormal again after its rows are weighted.
   SHOAL_FN void weigh_rows() {
     auto& team = x_.team;
@@ -295,22 +346,11 @@ class SpectralFit {
     if (!team.any(uneven)) return;
 
     Real* const sizes = work_.sizes;
+    const Mask stiff = leans_on_light_rows() && uneven;
+    const Real unpivoted(power_of_two<Scalar>(heaviest_exponent));
     share(team, x_.columns(),
-          [&](int j) { sizes[j] = select(uneven && counts(j), Real(-1), Real(0)); });
-    ColumnElimination elimination(x_, work_.row_weights, lightest_, sizes, work_.multiples);
-    repeat(n, [&](int) {
-      // A column of X is B times that of Y M, and has the rounding error of that product.
-      Real* const noise = s_.values;
-      team.sync();
-      share(team, n, [&](int j) {
-        Real size(0);
-        repeat(n,
-               [&](int l) { size = fma(magnitude(m.entry(l, j)), abs(work_.inverses[l]), size); });
-        noise[j] = size * s_.largest * Real(8 * LimitsOf<Value>::epsilon);
-      });
-      team.sync();
-      subtract_multiples(m, elimination.step(noise), work_.multiples);
-    });
+          [&](int j) { sizes[j] = select(stiff && counts(j), Real(-1), unpivoted); });
+    if (team.any(stiff)) eliminate(m);
     const auto shrink = [&](int j) {
       const Real inverse = Powers::power(-Powers::of(abs(sizes[j])));
       return select(uneven, select(sizes[j] > Real(0), inverse, Real(0)), Real(1));
@@ -326,9 +366,9 @@ class SpectralFit {
     repeat(n - 1, [&](int k) {
       find_projections(
           x_, k, [](int) { return Real(1); }, [&](int j) { return uneven && Mask(j > k); },
-          work_.multiples);
-      subtract_multiples(x_, Index(k), work_.multiples);
-      subtract_multiples(m, Index(k), work_.multiples);
+          work_.multiples, k + 1);
+      subtract_column(x_, k, work_.multiples, k + 1);
+      subtract_column(m, k, work_.multiples, k + 1);
     });
     measure_columns(x_, sizes);
     const auto to_unit = [&](int j) {
@@ -341,8 +381,7 @@ class SpectralFit {
 
   /// Sets work.side to a column of b times the row factors, over 2 to the power that it returns.
   SHOAL_FN Real load_side(int side) {
-    const bool has_factors = form().has_row_factors();
-    const auto factor = [&](int i) { return has_factors ? work_.row_factors[i] : Real(1); };
+    const auto factor = [&](int i) { return abs(row_factor(i)); };
     const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
     const auto last = [&](int i) { return exponent_row(i, s_.settings.block_rows); };
     const auto lost = [&](int i) { return form().stacked ? real(b(last(i), 0)) : Real(0); };
@@ -364,7 +403,7 @@ class SpectralFit {
     for_own_rows([&](int i) {
       const Real exponent = Powers::of(factor(i));
       work_.side[i] = shifted(work_.side[i], exponent + lost(i) - shift) *
-                      (factor(i) * Powers::power(-exponent));
+                      (row_factor(i) * Powers::power(-exponent));
     });
     return shift;
   }
@@ -373,6 +412,7 @@ class SpectralFit {
   const SpectralWork<Value>& work_;
   TileX& x_;
   TileY& y_;
+  Mask alike_{false};     // the columns of `a` share their shift
   Real lightest_{1};      // about the least of the row weights that are not zero
   Real row_shift_{0};     // the exponent that the weighting of X's rows took from the solution
   Real factor_shift_{0};  // and that which the row factors lost
@@ -392,7 +432,11 @@ SHOAL_FN void fit_by_spectrum(S& s, TileX& x, TileY& y) {
   } else {
     repeat(s.settings.sides, [&](int side) { fit.solve(side); });
   }
-  s.io.finish(s.status, s.rank);
+  // Condensing may have lost the light rows of a stiff fit.
+  using Index = typename S::Index;
+  s.io.finish(s.status, s.form().stacked
+                            ? select(s.weighing.is_stiff(), Index(rank_in_doubt), s.rank)
+                            : s.rank);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -44,6 +44,8 @@ struct HouseholderPlan {
   Passage a;
   Passage q;  // or the raw factors
   Passage r;
+  Passage b{};  // these two are for chunks, which have a stage of their own
+  Passage x{};
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
   [[nodiscard]] SHOAL_FN constexpr int value_bytes() const { return real_bytes << is_complex; }
@@ -59,13 +61,14 @@ struct HouseholderPlan {
   }
 };
 
-/// The memory of one block. With the matrix in registers, all stages and R take turns at the start
-/// of shared memory.
+/// The memory of one block. With the matrix in registers, the stages of whole matrices and R take
+/// turns at the start of shared memory.
 struct HouseholderMemory {
   Allocator used;
   StageShape a{};
   StageShape r{};
   StageShape b{};
+  Offset chunk_stage = 0;
   Offset roots = 0;
   Offset offsets = 0;
   Offset partials = 0;
@@ -86,6 +89,10 @@ struct HouseholderMemory {
         const Offset more = Offset{matrices} * passage.matrix_stride * bytes - used.shared_bytes;
         if (more > 0) used.take(Place::shared, more);
       }
+      chunk_stage = used.take(
+          Place::shared,
+          Offset{matrices} * bytes *
+              (plan.b.matrix_stride > plan.x.matrix_stride ? plan.b : plan.x).matrix_stride);
       offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
     } else {
       const int bound = plan.max_rows > 0 ? plan.max_rows : rows;

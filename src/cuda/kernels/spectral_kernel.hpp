@@ -9,6 +9,36 @@
 
 namespace shoal::cuda {
 
+/// The io of a spectral kernel. The matrix comes through the SVD's stage, and a pseudo-inverse that
+/// is formed from registers leaves through it.
+template <SpectralPlan Plan, class Value, class Direct, class Stage>
+struct SpectralIo : Direct {
+  const SpectralLaunch& launch;
+  Mover<Plan.route.threads, Plan.matrices()> mover;
+  Stage stage;
+  int matrix;
+
+  template <class Tile>
+  SHOAL_FN void load(PortTag<Port::a> /*port*/, const Window& window, Tile& a) const {
+    mover.template load<Plan.a_layout, Plan.columns, Plan.route.a == Place::shared>(
+        launch.tall, bounded_rows<Plan.max_rows>(window.rows), stage);
+    fill_tile(a, stage, matrix);
+  }
+
+  template <Port P, class Fill>
+  SHOAL_FN void output(PortTag<P> port, const Window& window, Fill fill) const {
+    if constexpr (P == Port::x && Plan.form.task == SpectralTask::pinv &&
+                  Plan.route.a == Place::registers) {
+      fill([&](int i, int j, Value x) { stage(matrix, j, i) = x; });
+      mover.template store<Plan.left_layout, Plan.columns, false>(
+          launch.tall_inverse, bounded_rows<Plan.max_rows>(window.columns), Plan.columns, stage,
+          [](int, int) { return 0; });
+    } else {
+      Direct::output(port, window, fill);
+    }
+  }
+};
+
 /// One thread's part in the items of a block.
 template <SpectralPlan Plan>
 class SpectralBlock {
@@ -21,7 +51,8 @@ class SpectralBlock {
 
  public:
   SHOAL_FN SpectralBlock(const SpectralLaunch& launch, Offset first, BlockMemory memory)
-      : problem_(launch.problem),
+      : launch_(launch),
+        problem_(launch.problem),
         first_(first + Offset{block_index()} * launch.span),
         span_(static_cast<int>(problem_.batch.count - first_ < launch.span
                                    ? problem_.batch.count - first_
@@ -37,10 +68,13 @@ class SpectralBlock {
       const int* const list = list_doubts();
       const int count = list[0];
       SHOAL_ROLLED
-      for (int done = 0; done < count; done += matrices)
-        run_item(list[1 + min(done + matrix_, count - 1)], done + matrix_ < count);
+      for (int done = 0; done < count; done += matrices) {
+        const int live = min(count - done, matrices);
+        const int* const places = list + 1 + done;
+        run_item(places[min(matrix_, live - 1)], {problem_.batch, first_, offsets(), places, live});
+      }
     } else {
-      run_item(min(matrix_, span_ - 1), matrix_ < span_);
+      run_item(min(matrix_, span_ - 1), {problem_.batch, first_, offsets()});
     }
   }
 
@@ -72,10 +106,17 @@ class SpectralBlock {
     return list;
   }
 
-  SHOAL_FN void run_item(int place, bool live) const {
+  SHOAL_FN Offset* offsets() const { return memory_.at<Offset>(Place::shared, at_.offsets); }
+
+  SHOAL_FN void run_item(int place, const Mover<threads, matrices>& mover) const {
     constexpr KnownForm<Plan.form> form;
     const SpectralSettings settings = settings_of(problem_);
-    ItemIo<Value, SpectralProblem, team_size, threads> io(problem_, first_ + place, live);
+    const ItemIo<Value, SpectralProblem, team_size, threads> direct(problem_, first_ + place,
+                                                                    mover.is_live(matrix_));
+    const auto stage = memory_.stage<Value, Plan.route.a>(at_.a);
+    const SpectralIo<Plan, Value, ItemIo<Value, SpectralProblem, team_size, threads>,
+                     decltype(stage)>
+        io{direct, launch_, mover, stage, matrix_};
     const Offset own = at_.vectors + matrix_ * static_cast<int>(at_.vectors_stride);
     const SpectralWork<Value> work(form(), memory_.at<Real>(at_.place, own), Plan.columns,
                                    memory_.at<Real>(at_.place, own + at_.short_bytes),
@@ -83,7 +124,6 @@ class SpectralBlock {
     with_svd_tiles<Plan>(
         rows_, matrix_, at_, memory_,
         [&](auto& a, auto& v, const auto& svd_work, auto decompose) SHOAL_INLINED {
-          clear_padding(a);
           Spectrum spectrum(a, v, svd_work.values, work, form, settings, io, [&]() SHOAL_INLINED {
             return decompose({Plan.vectors != 0, false, false, 0, 0});
           });
@@ -97,6 +137,7 @@ class SpectralBlock {
         });
   }
 
+  const SpectralLaunch& launch_;
   const SpectralProblem& problem_;
   Offset first_;
   int span_;

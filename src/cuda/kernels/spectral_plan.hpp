@@ -5,7 +5,8 @@
 
 namespace shoal::cuda {
 
-/// The plan of the SVD, whose layouts do not matter, and what surrounds it.
+/// The plan of the SVD, in which `left` is the transpose of a pseudo-inverse, and what surrounds
+/// it.
 struct SpectralPlan : SvdPlan {
   SpectralForm form;
 };
@@ -16,6 +17,8 @@ inline constexpr int longest_span = 512;
 struct SpectralLaunch {
   SpectralProblem problem;
   int span;  // the items of a block
+  Operand tall = problem.is_wide() ? transposed(problem.a) : problem.a;
+  Operand tall_inverse = transposed(problem.x);
 };
 
 /// The memory of one block.

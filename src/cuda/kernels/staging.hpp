@@ -55,10 +55,22 @@ class Mover {
         live_(batch.count - first < Matrices ? static_cast<int>(batch.count - first) : Matrices),
         offsets_(offsets) {}
 
+  /// It handles the `live` items that are at these places from `first`. No layout may be dense.
+  SHOAL_FN Mover(const Batch& batch, Offset first, Offset* offsets, const int* places, int live)
+      : batch_(batch), first_(first), live_(live), offsets_(offsets), places_(places) {}
+
+  /// The same mover, for operands that start so many entries further on.
+  SHOAL_FN Mover from(Offset entries) const {
+    Mover moved = *this;
+    moved.further_ = entries;
+    return moved;
+  }
+
   SHOAL_FN bool is_live(int matrix) const { return matrix < live_; }
 
   SHOAL_FN Offset offset(const Operand& operand, int matrix) const {
-    return matrix_offset(batch_, operand, first_ + matrix);
+    return matrix_offset(batch_, operand,
+                         first_ + (places_ != nullptr ? places_[min(matrix, live_ - 1)] : matrix));
   }
 
   SHOAL_FN static void sync() { Threads == warp_size ? sync_warp() : sync_block(); }
@@ -197,7 +209,7 @@ class Mover {
   template <class Value, Layout L, int Columns, class Bound>
   SHOAL_FN auto* address(const Operand& operand,
                          const Walk<L, Matrices, Columns, Bound>& entry) const {
-    auto* data = static_cast<Value*>(operand.data);
+    auto* data = static_cast<Value*>(operand.data) + further_;
     if constexpr (L.dense == dense_apart) {
       data += offsets_[entry.matrix()] + entry.dot(0U, unsigned{Columns}, 1U);
     } else if constexpr (L.dense != 0) {
@@ -241,6 +253,8 @@ class Mover {
   Offset first_;
   int live_;
   Offset* offsets_;
+  const int* places_ = nullptr;
+  Offset further_ = 0;
   mutable Offset own_offset_ = 0;
 };
 

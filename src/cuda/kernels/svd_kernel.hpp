@@ -98,14 +98,7 @@ class SvdBlock {
  private:
   static constexpr int block_columns = Plan.block_columns > 0 ? Plan.block_columns : 1;
 
-  SHOAL_FN auto rows() const {
-    constexpr int bound = Plan.max_rows;
-    if constexpr (bound > 0) {
-      return Rows<Fixed<bound>>{{}, rows_};
-    } else {
-      return Rows<int>{rows_, rows_};
-    }
-  }
+  SHOAL_FN auto rows() const { return bounded_rows<Plan.max_rows>(rows_); }
 
   SHOAL_FN auto table(const StageShape& shape) const {
     return memory_.stage<int, work_place>(shape);

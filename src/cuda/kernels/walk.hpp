@@ -13,6 +13,16 @@ struct Rows {
   int count;
 };
 
+/// A Bound of 0 stands for none.
+template <int Bound>
+SHOAL_FN auto bounded_rows(int count) {
+  if constexpr (Bound > 0) {
+    return Rows<Fixed<Bound>>{{}, count};
+  } else {
+    return Rows<int>{count, count};
+  }
+}
+
 template <class Bound>
 struct IndexType {
   using Type = unsigned long long;
