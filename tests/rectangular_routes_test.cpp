@@ -76,7 +76,7 @@ class RouteKernels final : public routes::Kernels {
   }
   void spectral(const SpectralProblem& problem) override { route_.careful(problem, on_gpu_); }
   void with_workspace(std::size_t /*bytes*/, const std::function<void(void*)>& /*use*/) override {}
-  int strip_rows(int /*rows*/, int /*columns*/) override { return 0; }
+  int strip_rows(int /*rows*/, int /*columns*/, bool /*stacked*/) override { return 0; }
 
  private:
   const Route& route_;

@@ -14,8 +14,8 @@ struct FitProblem {
   int sides;
   bool weighted;
   bool has_values;
-  double rcond;    // negative for the default rule
-  int block_rows;  // 0 unless a and b are stacks of blocks (see shoal/algo/stack.hpp)
+  bool stacked;  // a and b are condensed strips (see shoal/algo/stack.hpp)
+  double rcond;  // negative for the default rule
   Batch batch;
   Operand a;
   Operand b;          // rows x sides

@@ -42,19 +42,17 @@ SHOAL_FN Operand view_of(const Problem& problem, PortTag<P> port, const Window& 
 }
 
 SHOAL_FN HouseholderSettings settings_of(const HouseholderProblem& problem) {
-  return {problem.sides, problem.rcond, problem.block_rows};
+  return {problem.sides, problem.rcond};
 }
 
 SHOAL_FN SpectralForm form_of(const SpectralProblem& problem) {
-  SpectralForm form{problem.task, problem.is_wide(), problem.weighted, false,
-                    problem.block_rows > 0};
+  SpectralForm form{problem.task, problem.is_wide(), problem.weighted, false, problem.stacked};
   form.has_cutoff = problem.rcond >= 0 || !form.fits();
   return form;
 }
 
 SHOAL_FN SpectralSettings settings_of(const SpectralProblem& problem) {
-  return {problem.rcond, problem.sides, problem.absolute, problem.cutoffs.data != nullptr,
-          problem.block_rows};
+  return {problem.rcond, problem.sides, problem.absolute, problem.cutoffs.data != nullptr};
 }
 
 SHOAL_FN bool is_to_do(const SpectralProblem& problem, Offset item) {

@@ -12,8 +12,8 @@ namespace {
 
 /// Whether a fit would take the same large SVD for several items.
 bool doubts_shared_design(const SpectralProblem& problem) {
-  if (problem.task != SpectralTask::fit || problem.block_rows > 0 ||
-      !routes::has_entries(problem) || problem.longer() <= tuning::reproducible_size) {
+  if (problem.task != SpectralTask::fit || problem.stacked || !routes::has_entries(problem) ||
+      problem.longer() <= tuning::reproducible_size) {
     return false;
   }
   Offset doubts = 0;
@@ -44,7 +44,7 @@ class Kernels final : public routes::Kernels {
     use(allocate_scratch(bytes).get());
   }
 
-  int strip_rows(int rows, int columns) override {
+  int strip_rows(int rows, int columns, bool /*stacked*/) override {
     if (columns == 0 || columns > tuning::most_strip_columns) return 0;
     const int most = std::max(tuning::least_strip_rows, tuning::strip_aspect * (columns + 3));
     return rows > 2 * most ? most : 0;

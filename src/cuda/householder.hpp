@@ -38,7 +38,7 @@ bool fits(const HouseholderPlan& plan, const GpuInfo& gpu);
 HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
 
 /// As routes::Kernels::strip_rows.
-int strip_rows(int rows, int columns, shoal_dtype dtype);
+int strip_rows(int rows, int columns, bool stacked, shoal_dtype dtype);
 
 void householder(const HouseholderProblem& problem, const HouseholderPlan& plan, const Queue& queue,
                  const std::function<void()>& meanwhile = nullptr);

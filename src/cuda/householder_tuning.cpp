@@ -21,6 +21,9 @@ constexpr int most_warp_slots = 15;
 constexpr int most_unrolled_work = 1500;
 constexpr int most_columns_by_panels = 64;
 constexpr int most_strip_columns = 64;
+constexpr int most_strip_registers = 128;
+/// There are few stacks, so their time is that of one thread's code, which this keeps short.
+constexpr int most_stack_slots = 3;
 
 int registers(int rows, int columns, int team, shoal_dtype dtype) {
   return register_slots(rows, team) * (columns + 1) * item_bytes(dtype) / 4;
@@ -48,6 +51,7 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
         registers(m, n + (team < warp_size ? more_sides : 0), team, dtype) > limit) {
       continue;
     }
+    if (problem.stacked && slots > most_stack_slots && team < largest_team) continue;
     HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
     // Warps that start together share the fetching of long code: 44 ns against 54 for a 128 x 32
     // QR.
@@ -60,16 +64,21 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
   return {team, Place::workspace, Unrolling::none};
 }
 
-int strip_rows(int rows, int columns, shoal_dtype dtype) {
+int strip_rows(int rows, int columns, bool stacked, shoal_dtype dtype) {
   if (columns == 0 || columns > most_strip_columns) return 0;
   const int per_row = registers(1, columns, 1, dtype);
-  const auto capacity = [&](int team, int limit) { return team * std::min(limit / per_row, 16); };
+  const auto capacity = [&](int team, int limit, int slots) {
+    const int fitting = std::min(limit / per_row, slots);
+    return team * (register_slots(fitting * team, team) > fitting ? fitting - 1 : fitting);
+  };
   // The smallest team whose strips shrink enough, or else the largest.
-  int most = capacity(warp_size, most_warp_registers);
+  int most = capacity(warp_size, most_strip_registers, 16);
   for (int team = 2 * warp_size; team <= largest_team && most < 26 * (columns + 3); team *= 2)
-    most = capacity(team, most_registers);
+    most = capacity(team, most_registers, 16);
   if (most < 3 * (columns + 3)) return 0;
-  return rows > std::max(most, capacity(2 * warp_size, most_registers)) ? most : 0;
+  const int whole = stacked ? capacity(largest_team, most_strip_registers, 12)
+                            : capacity(2 * warp_size, most_registers, 16);
+  return rows > std::max(most, whole) ? most : 0;
 }
 
 }  // namespace shoal::cuda

@@ -33,7 +33,9 @@ class Kernels final : public routes::Kernels {
     use(Workspace(queue_, queue_.prepare_only ? 0 : bytes).data());
   }
 
-  int strip_rows(int rows, int columns) override { return cuda::strip_rows(rows, columns, dtype); }
+  int strip_rows(int rows, int columns, bool stacked) override {
+    return cuda::strip_rows(rows, columns, stacked, dtype);
+  }
 
   bool try_vendor(const QrProblem& problem) override {
     if (!vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype)) return false;

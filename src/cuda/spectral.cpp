@@ -14,6 +14,24 @@ constexpr int blocks_per_multiprocessor = 32;
 constexpr Offset free_workspace_bytes = 32 << 20;
 constexpr int items_for_workspace = 32;
 
+/// The items in doubt may be anywhere. And a fit's unrolled code is far longer than the instruction
+/// cache, so more warps should fetch it together.
+void adapt_to_doubts(SpectralPlan& plan, const GpuInfo& gpu) {
+  Layout& layout = plan.a_layout;
+  if (layout.dense != 0)
+    layout = layout.order == Order::rows ? Layout{Order::rows, dense_apart, layout.width}
+                                         : Layout{layout.order, 0, 1};
+  SpectralPlan larger = plan;
+  larger.route.threads = 4 * warp_size;
+  larger.route.min_blocks =
+      std::min(plan.route.min_blocks * plan.route.threads / (4 * warp_size), 3);
+  if (plan.route.unrolled != 0 && plan.route.team > 1 && plan.route.team <= warp_size &&
+      larger.route.min_blocks > 0 &&
+      SpectralMemory(larger, 0).used.shared_bytes * 2 < gpu.shared_bytes_per_multiprocessor) {
+    plan = larger;
+  }
+}
+
 }  // namespace
 
 SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
@@ -30,10 +48,7 @@ SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, cons
     SpectralPlan plan{choose_plan(svd, dtype, room), form};
     plan.values_layout = plan.right_layout = {};
     if (form.task != SpectralTask::pinv) plan.left_layout = {};
-    // The items in doubt may be anywhere.
-    if (form.task == SpectralTask::fit && plan.a_layout.dense != 0)
-      plan.a_layout = {plan.a_layout.order, plan.a_layout.order == Order::rows ? dense_apart : 0,
-                       1};
+    if (form.task == SpectralTask::fit) adapt_to_doubts(plan, gpu);
     const Offset bytes = SpectralMemory(plan, svd.rows).used.shared_bytes;
     if (bytes <= gpu.shared_bytes_per_block) {
       plan.route.min_blocks =

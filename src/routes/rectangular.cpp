@@ -13,29 +13,30 @@ SpectralProblem as_task(SpectralTask task, const FitProblem& problem) {
   return result;
 }
 
-bool is_stack(const FitProblem& problem) { return problem.block_rows > 0; }
-
 /// Returns false only if no item is left in doubt. Only the stack of a stiff fit may be.
 bool solve(const FitProblem& problem, Kernels& kernels) {
-  const bool stacked = is_stack(problem);
-  if (!stacked && kernels.try_shared_design(problem)) return false;
+  if (!problem.stacked && kernels.try_shared_design(problem)) return false;
   const SpectralProblem careful = as_task(SpectralTask::fit, problem);
   bool doubts = false;
-  if (const int most = kernels.strip_rows(problem.rows, problem.columns); most > 0) {
+  if (const int most = kernels.strip_rows(problem.rows, problem.columns, problem.stacked);
+      most > 0) {
     with_condensed(careful, most, kernels,
                    [&](const FitProblem& stack) { doubts = solve(stack, kernels) || doubts; });
-    if (stacked) return doubts;
+    if (problem.stacked) return doubts;
   } else {
-    doubts = (!stacked && kernels.try_vendor(problem)) || kernels.householder(restated(problem));
+    doubts =
+        (!problem.stacked && kernels.try_vendor(problem)) || kernels.householder(restated(problem));
   }
   if (doubts) kernels.spectral(careful);
-  return doubts && stacked && problem.weighted;
+  return doubts && problem.stacked && problem.weighted;
 }
 
 void run_qr(const HouseholderProblem& problem, Kernels& kernels) {
   const QrMode mode = problem.form.mode;
   const bool may_cut = mode == QrMode::r || mode == QrMode::reduced;
-  if (const int most = may_cut ? kernels.strip_rows(problem.rows, problem.columns) : 0; most > 0) {
+  if (const int most =
+          may_cut ? kernels.strip_rows(problem.rows, problem.columns, problem.stacked) : 0;
+      most > 0) {
     qr_in_strips(problem, most, kernels,
                  [&](const HouseholderProblem& stack) { run_qr(stack, kernels); });
   } else {
@@ -73,7 +74,7 @@ HouseholderProblem restated(const FitProblem& problem) {
   result.form = {.task = problem.is_wide() ? HouseholderTask::fit_wide : HouseholderTask::fit_tall,
                  .weighted = problem.weighted ? 1 : 0,
                  .has_rcond = problem.rcond >= 0 ? 1 : 0,
-                 .stacked = is_stack(problem) ? 1 : 0};
+                 .stacked = problem.stacked ? 1 : 0};
   result.rows = problem.longer();
   result.columns = problem.shorter();
   if (problem.is_wide()) result.a = transposed(problem.a);
@@ -93,7 +94,7 @@ std::optional<SpectralProblem> careful_after(const HouseholderProblem& problem) 
 
 void qr(const QrProblem& problem, Kernels& kernels) {
   const bool thin = problem.mode == QrMode::r || problem.mode == QrMode::reduced;
-  if ((thin && kernels.strip_rows(problem.rows, problem.columns) > 0) ||
+  if ((thin && kernels.strip_rows(problem.rows, problem.columns, false) > 0) ||
       !kernels.try_vendor(problem))
     run_qr(restated(problem, kernels.dtype), kernels);
 }
@@ -119,7 +120,7 @@ void spectral(const SpectralProblem& problem, Kernels& kernels) {
   const bool values_suffice = problem.task == SpectralTask::values ||
                               problem.task == SpectralTask::rank ||
                               problem.task == SpectralTask::cond;
-  const int most = values_suffice ? kernels.strip_rows(tall.rows, tall.columns) : 0;
+  const int most = values_suffice ? kernels.strip_rows(tall.rows, tall.columns, tall.stacked) : 0;
   if (most == 0) return kernels.spectral(tall);
   with_condensed(tall, most, kernels,
                  [&](const SpectralProblem& stack) { spectral(stack, kernels); });

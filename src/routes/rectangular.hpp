@@ -21,7 +21,7 @@ class Kernels {
   virtual void spectral(const SpectralProblem& problem) = 0;
   virtual void with_workspace(std::size_t bytes, const std::function<void(void*)>& use) = 0;
   /// The most rows of a strip, if a matrix of this shape is better cut into strips, and else 0.
-  virtual int strip_rows(int rows, int columns) = 0;
+  virtual int strip_rows(int rows, int columns, bool stacked) = 0;
 
   /// Each of these does nothing, and returns false, unless it is the better route.
   virtual bool try_vendor(const QrProblem& /*problem*/) { return false; }

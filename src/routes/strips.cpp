@@ -20,9 +20,10 @@ struct Cut {
   int rows;
   int longer;
 
-  Cut(const FitProblem& problem, int most) : granule(problem.block_rows) {
+  Cut(const FitProblem& problem, int most) {
     // Whole groups of four rows keep the strips of a dense matrix aligned.
-    if (granule == 0) granule = problem.rows % 4 == 0 ? 4 : 1;
+    granule = problem.rows % 4 == 0 ? 4 : 1;
+    if (problem.stacked) granule = stack_block_rows(problem.columns, problem.weighted);
     const int granules = problem.rows / granule;
     const int fewest = divide_up(granules, most / granule);
     // Strips of one length take one launch.
@@ -152,7 +153,7 @@ void with_condensed(const SpectralProblem& problem, int most, Kernels& kernels,
              strips.new_weights = part.weights = stack[2];
              run_on_strips(strips, cut, stack_rows, kernels);
              part.rows = rows;
-             part.block_rows = stack_rows;
+             part.stacked = true;
              finish(part);
            });
 }
@@ -191,7 +192,7 @@ void qr_in_strips(const HouseholderProblem& problem, int most, Kernels& kernels,
 
              part.rows = cut.count * stack_rows;
              part.form.stacked = 1;
-             part.block_rows = stack_rows;
+             part.stacked = true;
              part.a = stack;
              if (forms_q) part.q = stack;
              factor_stack(part);

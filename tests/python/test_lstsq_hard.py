@@ -51,6 +51,19 @@ def test_inverse_variances_are_as_good_as_weighting_the_rows_first(dtype, x, cou
     np.testing.assert_allclose(fit.solution[-1, :, 0], expected, rtol=2000 * np.finfo(dtype).eps)
 
 
+def test_a_constraint_may_join_inverse_variances():
+    x = np.logspace(0, 3, 30)
+    a = np.vander(x, 4).astype("float32")
+    y = (a.sum(axis=1) * (1 + 0.01 * np.sin(7 * np.arange(30)))).astype("float32")
+    weights = y**-2
+    weights[-2] *= 1e12
+    roots = np.sqrt(weights.astype(float))[:, None]
+    order = np.roll(np.arange(30), 2)  # with the constraint first, Householder QR is accurate
+    q, r = np.linalg.qr((a * roots)[order])
+    expected = np.linalg.solve(r, q.T @ (y * roots[:, 0])[order])
+    np.testing.assert_allclose(shoal.lstsq(a, y, weights=weights).solution, expected, rtol=1e-3)
+
+
 def test_a_light_row_may_hold_a_huge_entry():
     rng = np.random.default_rng(3)
     a, b, weights = rng.normal(size=(12, 3)), rng.normal(size=12), np.ones(12)

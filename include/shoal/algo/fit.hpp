@@ -117,7 +117,7 @@ class QuickFit {
     const bool weighted = form_().weighted != 0;
     const auto load_chunk = [&](int first) {
       load_columns(io_, PortTag<Port::b>{}, chunk_for(h_.b, a.rows, first, settings_.sides), form_,
-                   settings_, h_.b, h_.b_shifts);
+                   a.columns(), h_.b, h_.b_shifts);
     };
     // All that is needed first is asked for before anything waits.
     if (settings_.sides > 0) load_chunk(0);
@@ -127,7 +127,7 @@ class QuickFit {
         roots_[slot] = row_of(a, slot) < a.rows ? weight(row_of(a, slot), 0) : Real(0);
       });
     }
-    load_columns(io_, PortTag<Port::a>{}, {a.rows, a.columns()}, form_, settings_, a, h_.shifts);
+    load_columns(io_, PortTag<Port::a>{}, {a.rows, a.columns()}, form_, a.columns(), a, h_.shifts);
     if (weighted) {
       weighing_ = take_roots<Real>(
           a.team, [&](auto visit) { for_slots(a, 0, [&](int slot) { visit(roots_[slot]); }); });

@@ -68,17 +68,17 @@ struct Householder {
 
 /// The sizes of a call that are not those of its tiles.
 struct HouseholderSettings {
-  int sides;       // the columns of B
-  double rcond;    // if the form has one
-  int block_rows;  // if the form is stacked
+  int sides;     // the columns of B
+  double rcond;  // if the form has one
 };
 
-/// Loads a tile, which is to be equilibrated next.
+/// Loads a tile of a problem with so many columns, which is to be equilibrated next.
 template <class Io, class P, class Form, class Tile, class Real>
-SHOAL_FN void load_columns(Io& io, P port, const Window& window, Form form,
-                           const HouseholderSettings& settings, Tile& tile, Real* shifts) {
+SHOAL_FN void load_columns(Io& io, P port, const Window& window, Form form, int columns, Tile& tile,
+                           Real* shifts) {
   io.load(port, window, tile);
-  if (form().stacked != 0) align_blocks(io, port, window, settings.block_rows, tile, shifts);
+  if (form().stacked != 0)
+    align_blocks(io, port, window, stack_block_rows(columns, form().weighted != 0), tile, shifts);
 }
 
 /// Multiplies each column j by 2^shifts[j]. Only those of a stack may be too far out for one
@@ -138,7 +138,7 @@ SHOAL_FN void qr(const H& h, Form form, const HouseholderSettings& settings, Io&
   const int rest = settings.sides;
   const int m = h.a.rows;
   const int n = h.a.columns();
-  load_columns(io, PortTag<Port::a>{}, {m, n}, form, settings, h.a, h.shifts);
+  load_columns(io, PortTag<Port::a>{}, {m, n}, form, n, h.a, h.shifts);
   auto finite = equilibrate<H::exponent>(h.a, h.shifts, form().stacked != 0);
   h.factor();
   h.for_chunks_of(rest, [&](int first) {

@@ -36,7 +36,7 @@ struct RectangularAlone {
     constexpr int rest = N - shorter;
     Io<Job::qr> io{*this};
     with_householder<M, (rest > 0 ? rest : 1)>([&](const auto& h) {
-      qr(h, KnownForm<HouseholderForm{HouseholderTask::qr, Mode}>(), {rest, 0, 0}, io);
+      qr(h, KnownForm<HouseholderForm{HouseholderTask::qr, Mode}>(), {rest, 0}, io);
     });
   }
 
@@ -48,7 +48,7 @@ struct RectangularAlone {
     Io<Job::fit> io{*this};
     Array<Real, M> roots;
     with_householder<longer, Sides>([&](const auto& h) {
-      run_householder<task>(h, roots, form, {Sides, rcond, 0}, io);
+      run_householder<task>(h, roots, form, {Sides, rcond}, io);
     });
     if (rank != rank_in_doubt) return;
     RectangularAlone copy =

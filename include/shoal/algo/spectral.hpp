@@ -16,7 +16,6 @@ struct SpectralSettings {
   int sides;
   bool absolute = false;    // the cut-off is not relative to the largest value
   bool own_cutoff = false;  // each item has its own
-  int block_rows = 0;       // if the form is stacked
 };
 
 /// The reals in the two parts of a SpectralWork.
@@ -96,12 +95,15 @@ class Spectrum {
   /// Those of the caller's matrix.
   [[nodiscard]] SHOAL_FN int rows() const { return form().wide ? int{a.columns()} : a.rows; }
 
+  [[nodiscard]] SHOAL_FN int block_rows() const {
+    return stack_block_rows(a.columns(), form().weighted);
+  }
+
   /// Loads the matrix and the roots of its weights, and zeroes the rows that they drop.
   SHOAL_FN void load() {
     io.load(PortTag<Port::a>{}, {a.rows, a.columns()}, a);
     if (form().stacked)
-      align_blocks(io, PortTag<Port::a>{}, {a.rows, a.columns()}, settings.block_rows, a,
-                   work.shifts);
+      align_blocks(io, PortTag<Port::a>{}, {a.rows, a.columns()}, block_rows(), a, work.shifts);
     if (!form().weighted) return;
     const auto weight = io.input(PortTag<Port::weights>{}, {rows()});
     const auto for_own = [&](auto visit) { share(a.team, rows(), visit); };

@@ -383,7 +383,7 @@ class SpectralFit {
   SHOAL_FN Real load_side(int side) {
     const auto factor = [&](int i) { return abs(row_factor(i)); };
     const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
-    const auto last = [&](int i) { return exponent_row(i, s_.settings.block_rows); };
+    const auto last = [&](int i) { return exponent_row(i, s_.block_rows()); };
     const auto lost = [&](int i) { return form().stacked ? real(b(last(i), 0)) : Real(0); };
     enum { top, unscaled };
     auto most = filled(Fixed<2>{}, Real(-4 * Powers::bias));

@@ -1,11 +1,10 @@
-// How a weighted fit scales its matrix before the SVD, which is accurate only beside the whole of
-// it.
+// How a weighted fit scales its matrix for the SVD, which is accurate only beside the whole of it.
 //
 // Weights may stand for constraints. The matrix is then best left unweighted, or the heavy rows
 // would drown the others. Or they make up for the sizes of rows, as inverse variances do, and then
-// it is best weighted. So the columns take their scales from the weighted entries, but the few
-// heaviest rows count as little heavier than the next, and a column is not held against the rows
-// that it is zero in. Then the rows are made alike.
+// it is best weighted. So each column takes its scale from its weighted entries, but the few
+// largest count as little larger than the next, and it is not held against the rows that it is zero
+// in. Then the rows are made alike.
 #pragma once
 
 #include "shoal/algo/spectral.hpp"
@@ -16,51 +15,49 @@ namespace shoal::inline SHOAL_ISA {
 template <class Value>
 inline constexpr ScalarOf<Value> exponent_of_nothing = -8 * LimitsOf<Value>::max_exponent;
 
-/// The largest root that more than `few` rows reach, or else the smallest that is not zero.
-template <class Team, class Real>
-SHOAL_FN Real common_root(Team& team, const Real* roots, int rows, int few, Real top) {
+/// The largest of exponent(slot), but at most that of a stiff spread above the largest that more
+/// rows reach than there are columns.
+template <class Tile, class Exponent>
+SHOAL_FN auto without_outliers(Tile& a, Exponent exponent) {
+  using Real = RealOf<typename Tile::Value>;
+  using Scalar = ScalarOf<Real>;
+  const Real nothing(exponent_of_nothing<Real>);
+  Real top = nothing;
+  Real common = -nothing;
   SHOAL_ROLLED
-  for (int step = 0; step < few; ++step) {
+  for (int step = 0; step <= a.columns(); ++step) {
     Real reaching(0);
-    Real next(0);
-    share(team, rows, [&](int i) {
-      reaching = reaching + select(roots[i] < top, Real(0), Real(1));
-      next = select(roots[i] < top, max(next, roots[i]), next);
+    Real next = nothing;
+    for_slots(a, 0, [&](int slot) {
+      const Real own = exponent(slot);
+      reaching = reaching + select(own < common, Real(0), Real(1));
+      next = select(own < common, max(next, own), next);
     });
-    reaching = combined(team, reaching, Sum{});
-    next = combined(team, next, Maximum{});
-    const auto falls = reaching <= Real(static_cast<ScalarOf<Real>>(few)) && next > Real(0);
-    if (!team.any(falls)) break;
-    top = select(falls, next, top);
+    reaching = combined(a.team, reaching, Sum{});
+    next = combined(a.team, next, Maximum{});
+    top = max(top, next);
+    const auto falls = reaching <= Real(static_cast<Scalar>(int{a.columns()})) && next > nothing;
+    if (!a.team.any(falls)) break;
+    common = select(falls, next, common);
   }
-  return top;
+  return min(top, common + Exponents<Real>::of(Real(stiff_spread<Scalar>)));
 }
 
-/// Publishes by what power of two each column must rise, if its largest entry is now near 4.
+/// The exponent by which column j must rise, if its largest entry is now near 4.
 template <class Tile, class Real>
-SHOAL_STEP void find_column_lifts(Tile& a, const Real* roots, Real cap, Real* lifts) {
+SHOAL_STEP Real column_lift(Tile& a, int j, const Real* roots) {
   using Powers = Exponents<Real>;
-  const Real nothing(exponent_of_nothing<Real>);
-  for_panels(a, 0, [&](int start, auto width) {
-    auto heaviest = filled(width, nothing);
-    auto largest = heaviest;
-    for_slots(a, 0, [&](int slot) {
-      const Real weight = Powers::of(min(roots[min(row_of(a, slot), a.rows - 1)], cap));
-      const auto x = a.read(slot, start, width);
-      repeat(width, [&](int c) {
-        const Real counted = select(magnitude(x[c]) > Real(0), weight, nothing);
-        heaviest[c] = max(heaviest[c], counted);
-        largest[c] = max(largest[c], counted + Powers::of(magnitude(x[c])));
-      });
-    });
-    a.team.combine(heaviest, Maximum{});
-    a.team.combine(largest, Maximum{});
-    if (a.team.rank() != 0) return;
-    repeat(width, [&](int c) {  // the first two binades are not worth undoing
-      lifts[start + c] = min(max(heaviest[c] - largest[c], Real(0)), Real(Powers::bias - 7));
-    });
+  const auto column = a.column(j);
+  const auto weight = [&](int slot) { return Powers::of(roots[min(row_of(a, slot), a.rows - 1)]); };
+  const auto unless_zero = [&](int slot, Real exponent) {
+    return select(magnitude(column[slot]) > Real(0), exponent, Real(exponent_of_nothing<Real>));
+  };
+  const Real heaviest =
+      without_outliers(a, [&](int slot) { return unless_zero(slot, weight(slot)); });
+  const Real largest = without_outliers(a, [&](int slot) {
+    return unless_zero(slot, min(weight(slot), heaviest) + Powers::of(magnitude(column[slot])));
   });
-  a.team.sync();
+  return min(max(heaviest - largest, Real(0)), Real(Powers::bias - 7));
 }
 
 /// Follows equilibrate<2>, and adds to its shifts. The exponent that each row has lost goes to
@@ -71,9 +68,12 @@ SHOAL_FN void scale_by_weights(Tile& a, const SpectralWork<Value>& work,
   using Powers = Exponents<Real>;
   const Real* const roots = work.row_factors;
   Real* const lifts = work.sizes;
-  if (!stacked) {
-    const Real common = common_root(a.team, roots, a.rows, a.columns(), weighing.top);
-    find_column_lifts(a, roots, common * Real(stiff_spread<ScalarOf<Real>>), lifts);
+  if (!stacked && a.team.any(weighing.is_stiff())) {
+    repeat(int{a.columns()}, [&](int j) {
+      const Real lift = column_lift(a, j, roots);
+      if (a.team.rank() == 0) lifts[j] = select(weighing.is_stiff(), lift, Real(0));
+    });
+    a.team.sync();
     scale_columns(a, [&](int j) { return Powers::exact_power(lifts[j]); });
     share(a.team, a.columns(), [&](int j) { work.shifts[j] = work.shifts[j] - lifts[j]; });
   }
