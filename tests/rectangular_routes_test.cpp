@@ -62,7 +62,9 @@ struct Route {
     return *this;
   }
 
-  friend void PrintTo(const Route& route, std::ostream* out) { *out << route.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Route& route) {
+    return out << route.name;
+  }
 };
 
 class RouteKernels final : public routes::Kernels {

@@ -38,13 +38,13 @@ class Kernels final : public routes::Kernels {
   }
 
   bool try_vendor(const QrProblem& problem) override {
-    if (!vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype)) return false;
+    if (!vendor_suits(problem.rows, problem.columns, dtype)) return false;
     qr_by_vendor(problem, dtype, queue_);
     return true;
   }
 
   bool try_vendor(const FitProblem& problem) override {
-    if (!vendor_suits(problem.rows, problem.columns, problem.designs(), dtype)) return false;
+    if (!vendor_suits(problem.rows, problem.columns, dtype)) return false;
     fit_by_vendor(problem, dtype, queue_);
     return true;
   }

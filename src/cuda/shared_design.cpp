@@ -91,7 +91,7 @@ routes::SharingCosts sharing_costs(const FitProblem& problem, shoal_dtype dtype,
   // doubts the rank, each item takes an SVD, so it is left those of which one SVD is too slow.
   const Offset k = problem.shorter();
   const bool has_rival = (k > 128 || problem.batch.count == problem.designs()) &&
-                         vendor_suits(problem.rows, problem.columns, problem.designs(), dtype);
+                         vendor_suits(problem.rows, problem.columns, dtype);
   return {gpu.multiprocessors * matrices, has_rival ? k * k * 7 : warp_size, handicap};
 }
 

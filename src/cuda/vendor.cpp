@@ -64,10 +64,12 @@ void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype, const Que
   run_route(vendor::SquareRoute(problem, dtype, budget), dtype, queue, solver ? &*solver : nullptr);
 }
 
-bool vendor_suits(int rows, int columns, Offset count, shoal_dtype /*dtype*/) {
+bool vendor_suits(int rows, int columns, shoal_dtype dtype) {
+  // Our kernels win, even on a lone matrix, while A and R fit on a multiprocessor: 128 x 128 takes
+  // 2.7 us against 5.9 for a float32 fit, but 13 against 10 for a float64 QR.
+  constexpr Offset most_bytes = 224 << 10;
   const int shorter = std::min(rows, columns);
-  // A block for each matrix wins while there are enough of them, and they stay near its registers.
-  return shorter > 128 || (shorter > 64 && count < 16);
+  return shorter > 64 && (Offset{rows} + columns) * shorter * item_bytes(dtype) > most_bytes;
 }
 
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queue,

@@ -30,9 +30,9 @@ void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype, const Que
                       Batching batching = Batching::fastest,
                       const vendor::Budget& budget = vendor_budget);
 
-/// Whether `count` distinct matrices should take one of the next two routes, which need a matrix
+/// Whether such matrices should take one of the next two routes, which need a matrix
 /// that is not empty, and throw as the last does.
-bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype);
+bool vendor_suits(int rows, int columns, shoal_dtype dtype);
 
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queue,
                   Batching batching = Batching::fastest,

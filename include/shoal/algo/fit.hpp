@@ -95,7 +95,7 @@ class QuickFit {
     });
     copy_out(io_, PortTag<Port::r>{}, {n, n}, h_.r, in_triangle);
     io_.output(PortTag<Port::r>{}, {below, n, n}, [&](auto put) {
-      constexpr Scalar size = power_of_two<Scalar>(H::exponent);
+      constexpr auto size = power_of_two<Scalar>(H::exponent);
       share(team, h_.a.columns(),
             [&](int j) { put_below(put, j, Real(0), Real(size), h_.shifts[j]); });
     });
@@ -228,8 +228,7 @@ class QuickFit {
       return is_proof(sums);
     };
     const Mask valid = finite_ && weighing_.valid;
-    constexpr Scalar most_square =
-        power_of_two<Scalar>(2 * H::exponent + (RealValue<Value> ? 2 : 3));
+    constexpr auto most_square = power_of_two<Scalar>(2 * H::exponent + (RealValue<Value> ? 2 : 3));
     Mask proven = proves([&](int) { return Real(most_square * static_cast<Scalar>(h_.a.rows)); },
                          [&](auto note) { bound_inverse(h_.r, h_.b, note); });
     if (h_.a.team.any(valid && !proven)) {

@@ -59,12 +59,9 @@ struct RectangularAlone {
 
   template <SpectralTask Task, bool Weighted = false>
   SHOAL_FN void run_spectral(double cutoff) {
-    constexpr SpectralForm known{Task, wide && Task == SpectralTask::fit, Weighted};
-    const auto form = [cutoff] {
-      SpectralForm with_cutoff = KnownForm<known>()();
-      with_cutoff.has_cutoff = cutoff >= 0;
-      return with_cutoff;
-    };
+    constexpr bool turned = wide && Task == SpectralTask::fit;
+    constexpr SpectralForm known{Task, turned, Weighted};
+    const auto form = [cutoff] { return SpectralForm{Task, turned, Weighted, cutoff >= 0}; };
     const SpectralSettings settings{cutoff, known.fits() ? Sides : 0};
     Solo team;
     RegisterTile<Value, Solo, longer, shorter> tall(team, longer);

@@ -36,8 +36,8 @@ SHOAL_STEP auto normalize(Tile& a) {
   const Real marker(LimitsOf<Value>::largest);  // above every power of two
   largest = combined(a.team, select(poison == Real(0), binade(largest), marker), Maximum{});
 
-  const Scaling<Real> scaling{min(max(largest, Real(smallest)), Real(largest_unit)), 1 / target,
-                              largest < marker};
+  Scaling<Real> scaling{min(max(largest, Real(smallest)), Real(largest_unit)), 1 / target,
+                        largest < marker};
   if (!all(scaling.finite)) {
     transform(a, [&](Value x) { return select(scaling.finite, x, Value(0)); });
   }

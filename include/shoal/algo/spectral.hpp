@@ -99,6 +99,9 @@ class Spectrum {
     return stack_block_rows(a.columns(), form().weighted);
   }
 
+  /// Whether singular value j is above the cut-off.
+  SHOAL_FN MaskOf<Value> counts(int j) const { return abs(work.inverses[j]) > Real(0); }
+
   /// Loads the matrix and the roots of its weights, and zeroes the rows that they drop.
   SHOAL_FN void load() {
     io.load(PortTag<Port::a>{}, {a.rows, a.columns()}, a);

@@ -5,8 +5,7 @@
 // very different sizes, and spoil the residual.
 #pragma once
 
-#include "shoal/algo/spectral_scaling.hpp"
-#include "shoal/core/memory_tile.hpp"
+#include "shoal/algo/spectral_weighting.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -20,22 +19,18 @@ class SpectralFit {
   using Mask = MaskOf<Value>;
   using Powers = Exponents<Real>;
   static constexpr int max_exponent = LimitsOf<Value>::max_exponent;
-  /// Uneven rows weigh at most 2 to this power, and all but the most extreme at least 2 to the
-  /// next.
-  static constexpr int heaviest_exponent = max_exponent * 25 / 32;
-  static constexpr int lightest_exponent = -max_exponent * 9 / 64;
   static constexpr Scalar no_exponent = exponent_of_nothing<Value>;
 
  public:
   SHOAL_FN SpectralFit(S& spectrum, TileX& x, TileY& y)
-      : s_(spectrum), work_(spectrum.work), x_(x), y_(y) {}
+      : s_(spectrum), work_(spectrum.work), x_(x), y_(y), rows_(spectrum, x) {}
 
   /// The columns of the tile `a` are scaled alike, unless the caller's cut-off forbids it.
   SHOAL_FN void scale() {
     auto& a = s_.a;
     if (form().wide) transform(a, [](Value x) { return conj(x); });
     if (form().wide && !form().weighted)
-      for_own_rows([&](int i) { work_.row_factors[i] = Real(1); });
+      share(x_.team, x_.rows, [&](int i) { work_.row_factors[i] = Real(1); });
     if (!scales()) return s_.apply_weights();
 
     equilibrate<2>(a, work_.shifts, form().stacked);
@@ -64,10 +59,10 @@ class SpectralFit {
   /// Follows the truncation.
   SHOAL_FN void form_factors() {
     if (scales() && !form().wide) avoid_null_space();
-    scale_columns(x_, [&](int j) { return select(counts(j), Real(1), Real(0)); });
+    scale_columns(x_, [&](int j) { return select(s_.counts(j), Real(1), Real(0)); });
     scale_columns(y_, [&](int j) { return work_.inverses[j]; });
-    if (form().reweighs()) weigh_rows();
-    if (form().has_row_factors()) mark_met_rows();
+    if (form().reweighs()) rows_.weigh_rows();
+    if (form().has_row_factors()) rows_.mark_met_rows();
   }
 
   SHOAL_FN void store_factors() {
@@ -77,7 +72,7 @@ class SpectralFit {
     copy_out(io, PortTag<Port::right>{}, {y_.rows, y_.columns()}, y_,
              [&](Value y, int j, int) { return biased(unless_unused(j, y), Real(0)); });
     if (form().has_row_factors()) {
-      auto m = middle();
+      auto m = rows_.middle();
       io.output(PortTag<Port::middle>{}, {m.rows, m.rows}, [&](auto put) {
         share(m.team, m.rows, [&](int i) {
           repeat(m.rows, [&](int j) {
@@ -109,7 +104,7 @@ class SpectralFit {
     });
     x_.team.sync();
     const auto c_at = [&](int l) { return c[l]; };
-    auto m = middle();
+    auto m = rows_.middle();
     Value* const mixed = form().reweighs() ? &m.entry(m.rows, 0) : c;
     if (form().reweighs()) {
       for_slots(m, 0, [&](int slot) { mixed[row_of(m, slot)] = row_dot(m, slot, c_at); });
@@ -123,13 +118,14 @@ class SpectralFit {
         put(j, 0, biased(shifted(x, solution_exponent(j) + shift), Real(0)));
       });
     });
-    constexpr auto room = power_of_two<Scalar>(-max_exponent / 8);  // for the sum of squares
+    constexpr int room_exponent = max_exponent / 8;  // for the sum of squares
+    constexpr auto room = power_of_two<Scalar>(-room_exponent);
     const Real squares = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
       const Real factor = row_of(x_, slot) < x_.rows ? row_factor(row_of(x_, slot)) : Real(0);
       const Value residual = t(slot) + -row_dot(x_, slot, c_at);
       sum[0] = add_square(sum[0], residual * select(factor < Real(0), Real(0), Real(room)));
     })[0];
-    const Real exponent = Real(2) * (residual_exponent() + shift + Real(max_exponent / 8));
+    const Real exponent = Real(2) * (residual_exponent() + shift + Real(room_exponent));
     put_vector(io, PortTag<Port::residuals>{}, {1, 1, side}, x_.team, [&](int) {
       return select(s_.rank == Index(x_.rows), Real(0), shifted(squares, exponent));
     });
@@ -138,30 +134,9 @@ class SpectralFit {
  private:
   [[nodiscard]] SHOAL_FN SpectralForm form() const { return s_.form(); }
   [[nodiscard]] SHOAL_FN bool scales() const { return !form().has_cutoff; }
-  SHOAL_FN Mask counts(int j) const { return abs(work_.inverses[j]) > Real(0); }
 
   SHOAL_FN Real row_factor(int i) const {
     return form().has_row_factors() ? work_.row_factors[i] : Real(1);
-  }
-
-  SHOAL_FN auto middle() const {
-    using Team = typename TileX::Team;
-    const int k = x_.columns();
-    const int rank = x_.team.rank();
-    return MemoryTile<Value, Team, 1, int, int, int, Fixed<1>>{
-        x_.team,
-        k,
-        work_.middle + rank * (k | 1),
-        (k - rank + Team::size - 1) / Team::size,
-        k,
-        Team::size * (k | 1),
-        {}};
-  }
-
-  /// Row i is that of thread i % size, as in a tile.
-  template <class Body>
-  SHOAL_FN void for_own_rows(Body body) const {
-    share(x_.team, x_.rows, body);
   }
 
   /// About log2 of the root of x >= 0.
@@ -178,11 +153,11 @@ class SpectralFit {
   }
 
   SHOAL_FN Real solution_exponent(int j) const {
-    const Real common = row_shift_ - s_.shift;
+    const Real common = rows_.row_shift() - s_.shift;
     return shifts_solution() ? common - work_.shifts[j] : common;
   }
 
-  SHOAL_FN Real residual_exponent() const { return factor_shift_ + s_.weighing.shift; }
+  SHOAL_FN Real residual_exponent() const { return rows_.factor_shift() + s_.weighing.shift; }
 
   /// Makes the columns of Y = V that count orthogonal to the others, once the rows are unscaled.
   /// Rounding errors in the null vectors grow with the square of the ratio of the scales. So rows
@@ -198,10 +173,11 @@ class SpectralFit {
       const int i = row_of(y_, slot);
       if (i >= y_.rows) return;
       Real size(0);
-      for_range(0, y_.columns(),
-                [&](int j) { size = select(counts(j), size, max(size, magnitude(y_(slot, j)))); });
       for_range(0, y_.columns(), [&](int j) {
-        y_(slot, j) = select(size > noise || counts(j) || alike_, y_(slot, j), Value(0));
+        size = select(s_.counts(j), size, max(size, magnitude(y_(slot, j))));
+      });
+      for_range(0, y_.columns(), [&](int j) {
+        y_(slot, j) = select(size > noise || s_.counts(j) || alike_, y_(slot, j), Value(0));
       });
       top = select(size > noise, max(top, work_.shifts[i]), top);
     });
@@ -212,170 +188,13 @@ class SpectralFit {
     });
     team.sync();
     repeat(n, [&](int k) {
-      const Mask null = !counts(k) && !alike_;
+      const Mask null = !s_.counts(k) && !alike_;
       if (!team.any(null)) return;
       find_projections(
           y_, k, [&](int i) { return metric[min(i, n - 1)]; },
-          [&](int j) { return null && (Mask(j > k) || counts(j)); }, work_.multiples, 0);
+          [&](int j) { return null && (Mask(j > k) || s_.counts(j)); }, work_.multiples, 0);
       subtract_column(y_, k, work_.multiples, 0);
     });
-    team.sync();
-  }
-
-  /// The exponents in row_weights become the weights of B's rows, times 2^heaviest_exponent where
-  /// they are uneven. A row too light for the range is made heavier, with its factor. Returns where
-  /// they are uneven.
-  SHOAL_FN Mask find_row_weights() {
-    const auto exponent_of = [&](int i) {
-      return Powers::of(work_.row_factors[i]) + work_.row_weights[i];
-    };
-    const auto is_live = [&](int i) { return work_.row_weights[i] > Real(no_exponent); };
-    enum { top, minus_bottom };
-    auto most = filled(Fixed<2>{}, Real(no_exponent));
-    for_own_rows([&](int i) {
-      most[top] = select(is_live(i), max(most[top], exponent_of(i)), most[top]);
-      most[minus_bottom] =
-          select(is_live(i), max(most[minus_bottom], -exponent_of(i)), most[minus_bottom]);
-    });
-    x_.team.combine(most, Maximum{});
-    const Mask any_live = most[top] > Real(no_exponent);
-    const Mask uneven = any_live && (most[top] + most[minus_bottom] > Real(0) ||
-                                     s_.weighing.bottom < s_.weighing.top);
-    const Real floor = most[top] - Real(heaviest_exponent - lightest_exponent);
-    const auto excess = [&](Real exponent) {
-      return min(max(floor - exponent, Real(0)), Real(Powers::bias - 2));
-    };
-    factor_shift_ = select(uneven, excess(-most[minus_bottom]), Real(0));
-    const Real level = select(uneven, Real(heaviest_exponent), Real(0)) - most[top];
-    row_shift_ = select(any_live, factor_shift_ + level, Real(0));
-    lightest_ = Powers::power(level - most[minus_bottom] + factor_shift_);
-    for_own_rows([&](int i) {
-      const Real root = work_.row_factors[i];
-      const Real rise = select(is_live(i), excess(exponent_of(i)), Real(0));
-      work_.row_weights[i] =
-          select(is_live(i), shifted(root, work_.row_weights[i] + rise + level), Real(0));
-      work_.row_factors[i] = root * Powers::power(rise - factor_shift_);
-    });
-    x_.team.sync();
-    return uneven;
-  }
-
-  /// Where X is square and of full rank, every row is met and the identity can take its place.
-  SHOAL_FN void move_to_middle(Mask wanted) {
-    const auto m = middle();
-    for_slots(x_, 0, [&](int slot) {
-      const int i = row_of(x_, slot);
-      if (i >= x_.rows) return;
-      const Real inverse = reciprocal(work_.row_weights[i]);
-      for_range(0, x_.columns(), [&](int j) {
-        m.entry(j, i) = select(wanted, conj(x_(slot, j)) * inverse, m.entry(j, i));
-        x_(slot, j) = select(wanted, Value(i == j ? 1 : 0), x_(slot, j));
-      });
-    });
-  }
-
-  /// The squared norm of a row of X: how far the fit depends on that row.
-  SHOAL_FN Real leverage(int slot) const {
-    Real sum(0);
-    for_range(0, x_.columns(), [&](int j) { sum = add_square(sum, x_(slot, j)); });
-    return sum;
-  }
-
-  /// If not, X stays well conditioned when its rows are weighted.
-  SHOAL_FN Mask leans_on_light_rows() const {
-    const Real light(power_of_two<Scalar>(heaviest_exponent - 3));
-    const auto on_light = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
-      const Real weight = work_.row_weights[min(row_of(x_, slot), x_.rows - 1)];
-      sum[0] = sum[0] + select(weight < light, leverage(slot), Real(0));
-    });
-    return on_light[0] > Real(0.5);
-  }
-
-  /// See ColumnElimination.
-  template <class Middle>
-  SHOAL_FN void eliminate(Middle& m) {
-    auto& team = x_.team;
-    const int n = x_.columns();
-    ColumnElimination elimination(x_, work_.row_weights, lightest_, work_.sizes, work_.multiples);
-    repeat(n, [&](int) {
-      // A column of X is B times that of Y M, and has the rounding error of that product.
-      Real* const noise = s_.values;
-      team.sync();
-      share(team, n, [&](int j) {
-        Real size(0);
-        repeat(n,
-               [&](int l) { size = fma(magnitude(m.entry(l, j)), abs(work_.inverses[l]), size); });
-        noise[j] = size * s_.largest * Real(8 * LimitsOf<Value>::epsilon);
-      });
-      team.sync();
-      subtract_pivot(m, elimination.step(noise), work_.multiples);
-    });
-  }
-
-  /// A row that the fit must meet has no residual but rounding error, which a large weight would
-  /// make count. Such a row and its factor change their signs, which leaves it out of the sum.
-  SHOAL_FN void mark_met_rows() {
-    const Real nearly_one(1 - rank_tolerance<Scalar>(x_.columns()));
-    x_.team.sync();
-    for_slots(x_, 0, [&](int slot) {
-      const int i = row_of(x_, slot);
-      if (i >= x_.rows) return;
-      const Real sign = select(leverage(slot) > nearly_one, Real(-1), Real(1));
-      for_range(0, x_.columns(), [&](int j) { x_(slot, j) = x_(slot, j) * sign; });
-      work_.row_factors[i] = work_.row_factors[i] * sign;
-    });
-  }
-
-  /// Makes X orthonormal again after its rows are weighted.
-  SHOAL_FN void weigh_rows() {
-    auto& team = x_.team;
-    const int n = x_.columns();
-    Mask uneven = find_row_weights();
-    // Even weights all equal the mantissa of the largest root.
-    const Real even = Real(0.5) * reciprocal(max(s_.weighing.top, Real(0.5)));
-    const Real mantissa_inverse = select(s_.weighing.top < Real(1), even, Real(1));
-    auto m = middle();
-    const Real diagonal = select(uneven, Real(1), mantissa_inverse);
-    assign(m, [&](int i, int j) { return Value(i == j ? diagonal : Real(0)); });
-    team.sync();
-    if (x_.rows == n) {
-      const Mask square = uneven && s_.rank == Index(n);
-      if (team.any(square)) move_to_middle(square);
-      uneven = uneven && !square;
-    }
-    if (!team.any(uneven)) return;
-
-    Real* const sizes = work_.sizes;
-    const Mask stiff = leans_on_light_rows() && uneven;
-    const Real unpivoted(power_of_two<Scalar>(heaviest_exponent));
-    share(team, x_.columns(),
-          [&](int j) { sizes[j] = select(stiff && counts(j), Real(-1), unpivoted); });
-    if (team.any(stiff)) eliminate(m);
-    const auto shrink = [&](int j) {
-      const Real inverse = Powers::power(-Powers::of(abs(sizes[j])));
-      return select(uneven, select(sizes[j] > Real(0), inverse, Real(0)), Real(1));
-    };
-    for_strips(x_, [&](int slot, int start, auto width) {
-      const Real weight =
-          select(uneven, work_.row_weights[min(row_of(x_, slot), x_.rows - 1)], Real(1));
-      update(x_, slot, start, width,
-             [&](Value x, int c) { return x * weight * shrink(start + c); });
-    });
-    scale_columns(m, shrink);
-
-    repeat(n - 1, [&](int k) {
-      find_projections(
-          x_, k, [](int) { return Real(1); }, [&](int j) { return uneven && Mask(j > k); },
-          work_.multiples, k + 1);
-      subtract_column(x_, k, work_.multiples, k + 1);
-      subtract_column(m, k, work_.multiples, k + 1);
-    });
-    measure_columns(x_, sizes);
-    const auto to_unit = [&](int j) {
-      return select(uneven, rsqrt(max(sizes[j], Real(safe_square<Value>))), Real(1));
-    };
-    scale_columns(x_, to_unit);
-    scale_columns(m, to_unit);
     team.sync();
   }
 
@@ -388,7 +207,7 @@ class SpectralFit {
     enum { top, unscaled };
     auto most = filled(Fixed<2>{}, Real(-4 * Powers::bias));
     x_.team.sync();
-    for_own_rows([&](int i) {
+    share(x_.team, x_.rows, [&](int i) {
       work_.side[i] = select(factor(i) > Real(0), b(i, 0), Value(0));
       if (form().stacked && i == last(i)) work_.side[i] = Value(0);
       for_parts(work_.side[i], [&](Real part) {
@@ -400,7 +219,7 @@ class SpectralFit {
     x_.team.combine(most, Maximum{});
     s_.status = unless_invalid<Real>(most[unscaled] <= Real(Powers::bias), s_.status);
     const Real shift = most[top] - Real(fit_side_exponent<Value>);
-    for_own_rows([&](int i) {
+    share(x_.team, x_.rows, [&](int i) {
       const Real exponent = Powers::of(factor(i));
       work_.side[i] = shifted(work_.side[i], exponent + lost(i) - shift) *
                       (row_factor(i) * Powers::power(-exponent));
@@ -412,10 +231,8 @@ class SpectralFit {
   const SpectralWork<Value>& work_;
   TileX& x_;
   TileY& y_;
-  Mask alike_{false};     // the columns of `a` share their shift
-  Real lightest_{1};      // about the least of the row weights that are not zero
-  Real row_shift_{0};     // the exponent that the weighting of X's rows took from the solution
-  Real factor_shift_{0};  // and that which the row factors lost
+  RowWeighting<S, TileX> rows_;
+  Mask alike_{false};  // the columns of `a` share their shift
 };
 
 /// Runs the task fit or factors on one item, with the tiles that SpectralFit takes.

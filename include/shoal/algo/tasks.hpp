@@ -78,7 +78,7 @@ SHOAL_FN constexpr Scalar rank_tolerance(int shorter_side) {
 template <class Scalar>
 SHOAL_FN constexpr double default_rtol(int rows, int columns) {
   const double by_length = double{Limits<Scalar>::epsilon} * (rows > columns ? rows : columns);
-  const double by_rounding = rank_tolerance<Scalar>(rows < columns ? rows : columns);
+  const auto by_rounding = rank_tolerance<Scalar>(rows < columns ? rows : columns);
   return by_length > by_rounding ? by_length : by_rounding;
 }
 
