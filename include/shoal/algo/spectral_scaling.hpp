@@ -15,13 +15,19 @@ namespace shoal::inline SHOAL_ISA {
 template <class Value>
 inline constexpr ScalarOf<Value> exponent_of_nothing = -8 * LimitsOf<Value>::max_exponent;
 
-/// The largest of exponent(slot), but at most that of a stiff spread above the largest that more
-/// rows reach than there are columns.
+/// The largest of exponent(slot), but at most a stiff spread above the largest that many rows
+/// reach: more than half of those that have one, or more than there are columns.
 template <class Tile, class Exponent>
 SHOAL_FN auto without_outliers(Tile& a, Exponent exponent) {
   using Real = RealOf<typename Tile::Value>;
   using Scalar = ScalarOf<Real>;
   const Real nothing(exponent_of_nothing<Real>);
+  Real having(0);
+  for_slots(a, 0, [&](int slot) {
+    having = having + select(exponent(slot) > nothing, Real(1), Real(0));
+  });
+  const Real few =
+      min(combined(a.team, having, Sum{}) * Real(0.5), Real(static_cast<Scalar>(int{a.columns()})));
   Real top = nothing;
   Real common = -nothing;
   SHOAL_ROLLED
@@ -36,7 +42,7 @@ SHOAL_FN auto without_outliers(Tile& a, Exponent exponent) {
     reaching = combined(a.team, reaching, Sum{});
     next = combined(a.team, next, Maximum{});
     top = max(top, next);
-    const auto falls = reaching <= Real(static_cast<Scalar>(int{a.columns()})) && next > nothing;
+    const auto falls = reaching <= few && next > nothing;
     if (!a.team.any(falls)) break;
     common = select(falls, next, common);
   }
