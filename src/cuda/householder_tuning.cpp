@@ -10,6 +10,7 @@ namespace {
 /// such team spends least on sums: 1.6 ns against 1.8 for a 32 x 16 float32 fit.
 constexpr int most_solo_registers = 160;
 constexpr int most_warp_registers = 144;
+constexpr int most_warp_registers_by_panels = 152;  // 11 ns against 16 for a 24 x 24 float64 QR
 constexpr int most_registers = 200;
 constexpr int largest_team = 256;
 /// But with more rows than this, twice the warps hide more latency: 0.82 ns against 0.86 at 64 x 7.
@@ -36,6 +37,13 @@ Unrolling unrolling(int slots, int columns, int team, shoal_dtype dtype) {
   return columns <= most_columns_by_panels ? Unrolling::panels : Unrolling::none;
 }
 
+int register_limit(const HouseholderChoice& choice) {
+  if (choice.team == 1) return most_solo_registers;
+  if (choice.team > warp_size) return most_registers;
+  return choice.unrolling == Unrolling::panels ? most_warp_registers_by_panels
+                                               : most_warp_registers;
+}
+
 }  // namespace
 
 HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
@@ -44,17 +52,14 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
   const int more_sides = std::clamp(problem.sides, 1, 4) - 1;
   for (int team = 1; team <= largest_team && n > 0; team *= 2) {
     const int slots = register_slots(m, team);
-    const int limit = team == 1           ? most_solo_registers
-                      : team <= warp_size ? most_warp_registers
-                                          : most_registers;
+    HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
+    const int limit = register_limit(choice);
     if (slots > (team > 1 && team < warp_size ? most_warp_slots : most_solo_slots) ||
         registers(m, n + (team < warp_size ? more_sides : 0), team, dtype) > limit) {
       continue;
     }
     if (problem.stacked && slots > most_stack_slots && team < largest_team) continue;
-    HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
-    // Warps that start together share the fetching of long code: 44 ns against 54 for a 128 x 32
-    // QR.
+    // Warps that start together fetch long code together: 44 ns against 54 for a 128 x 32 QR.
     if (choice.unrolling == Unrolling::panels && team == warp_size) choice.threads = 4 * warp_size;
     if (fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   }
