@@ -49,9 +49,8 @@ inline int side_rank(const shoal_array* b) { return b != nullptr && b->ndim <= 1
 /// The size of a matrix dimension, which back ends hold in an int.
 int matrix_extent(const Argument& argument, int from_end);
 
-inline Operand transpose_if(bool condition, Operand operand) {
-  if (condition) std::swap(operand.row_stride, operand.column_stride);
-  return operand;
+inline Operand transpose_if(bool condition, const Operand& operand) {
+  return condition ? transposed(operand) : operand;
 }
 
 /// The batch to which those of a call's inputs broadcast, by NumPy's rule.
