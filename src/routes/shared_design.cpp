@@ -92,8 +92,8 @@ Operand operand_over(const std::vector<Dimension>& dimensions, const Operand& so
 bool sharing_pays(const FitProblem& problem, shoal_dtype dtype, const SharingCosts& costs) {
   const Offset designs = problem.designs();
   if (problem.batch.count / designs * problem.sides < costs.least_vectors) return false;
-  // These are promised the same bits in any batch, and the costs below depend on it.
-  if (designs == problem.batch.count && problem.longer() <= 32 && problem.sides <= 64) return false;
+  // Such a call is promised no workspace, and bits that do not depend on the batch.
+  if (designs == problem.batch.count && problem.longer() <= 64 && problem.sides <= 64) return false;
   // In sweeps over a matrix: QR takes one for each column, as does each side. An SVD takes several
   // times as long as QR, and more unless the matrix is slender.
   const double k = problem.shorter();
