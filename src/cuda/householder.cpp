@@ -28,7 +28,7 @@ int spread_stride(int size, int step, int row_stride, int team, int unit, int by
     }
     return most;
   };
-  int best = divide_up(size, step) * step;
+  int best = round_up(size, step);
   const int end = team < banks ? best + banks * unit : best;
   for (int stride = best, least = conflicts(best); least > 1 && stride < end; stride += step) {
     if (const int found = conflicts(stride); found < least) {
@@ -134,7 +134,7 @@ int chunk_columns(const HouseholderProblem& problem, const HouseholderPlan& plan
 
 int register_slots(int rows, int team) {
   const int slots = divide_up(rows, team);
-  return team >= 16 && slots > 8 ? divide_up(slots, 2) * 2 : slots;
+  return team >= 16 && slots > 8 ? round_up(slots, 2) : slots;
 }
 
 bool fits(const HouseholderPlan& plan, const GpuInfo& gpu) {

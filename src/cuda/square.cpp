@@ -23,8 +23,7 @@ void in_passes(const SquareProblem& problem, shoal_dtype dtype, Offset side_by_s
     result.batch.extents[d] = length;
     result.batch.count = others * length;
     const auto start_at_first = [&](Operand& operand, int bytes) {
-      if (operand.data != nullptr)
-        operand.data = static_cast<char*>(operand.data) + first * operand.batch_strides[d] * bytes;
+      operand = advanced(operand, first * operand.batch_strides[d] * bytes);
       return length * operand.batch_strides[d];
     };
     result.passes = {passes, start_at_first(result.b, item_bytes(dtype)),

@@ -22,12 +22,10 @@ double workspace_budget(const FitProblem& problem, int entry_bytes) {
   return std::clamp(input / 20, least_budget, most_budget);
 }
 
-Offset round_up(Offset x, Offset unit) { return divide_up(x, unit) * unit; }
-
 DesignLayout design_layout(const FitProblem& problem, int entry_bytes, int real_bytes,
                            const Streaming& streaming) {
-  const Offset padded_rows = round_up(problem.rows, streaming.left_run);
-  const Offset padded_columns = round_up(problem.columns, streaming.right_run);
+  const auto padded_rows = round_up<Offset>(problem.rows, streaming.left_run);
+  const auto padded_columns = round_up<Offset>(problem.columns, streaming.right_run);
   DesignLayout at{};
   at.right = round_up(padded_rows * entry_bytes, 16);
   at.middle = at.right + round_up(padded_columns * entry_bytes, 16);

@@ -85,7 +85,7 @@ struct Packer {
       operand.batch_strides[d] = stride;
       stride *= batch.extents[d];
     }
-    bytes += divide_up(stride * item_bytes, 16) * 16;
+    bytes += round_up(stride * item_bytes, 16);
     return operand;
   }
 };
