@@ -171,10 +171,10 @@ class Calls {
     return *this;
   }
 
-  /// In float32, where long sums lose most, on both devices.
-  Calls& in_single(const Tasks& tasks, const Shapes& shapes) {
-    add(std::nullopt, tasks, shapes, SHOAL_FLOAT32);
-    return add(on_gpu, tasks, shapes, SHOAL_FLOAT32);
+  /// On both devices.
+  Calls& in_type(shoal_dtype dtype, const Tasks& tasks, const Shapes& shapes) {
+    add(std::nullopt, tasks, shapes, dtype);
+    return add(on_gpu, tasks, shapes, dtype);
   }
 
   [[nodiscard]] auto values() const { return testing::ValuesIn(calls_); }
@@ -217,8 +217,12 @@ INSTANTIATE(
         .cpu({reduced, triangle, raw, inverse}, {{128, 32}, {4096, 3}, {1031, 9}})
         .cpu({with_rcond, rank, condition}, {{2053, 3}})
         .cpu(fits, {{4096, 3}})
-        .in_single({weighted}, {{20011, 5, 2}})
-        .in_single({fit, reduced}, {{100000, 8}})
+        // Nearly square and ill conditioned, with uneven rows.
+        .in_type(SHOAL_FLOAT64, {fit}, {{22, 23, 3}})
+        .in_type(SHOAL_FLOAT32, {weighted}, {{21, 22, 3}})
+        // Long sums lose most in float32.
+        .in_type(SHOAL_FLOAT32, {weighted}, {{20011, 5, 2}})
+        .in_type(SHOAL_FLOAT32, {fit, reduced}, {{100000, 8}})
         .gpu({weighted}, {{1, 1}, {16, 8, 3}, {64, 7}, {5, 12, 2}})
         .gpu({fit}, {{8, 3}, {32, 32}, {128, 32}, {10, 3, 70}, {5, 2, 0}, {40, 70}})
         .gpu(factorisations, {{13, 31}, {67, 19}})

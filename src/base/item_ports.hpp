@@ -55,10 +55,13 @@ SHOAL_FN SpectralSettings settings_of(const SpectralProblem& problem) {
   return {problem.rcond, problem.sides, problem.absolute, problem.cutoffs.data != nullptr};
 }
 
+SHOAL_FN bool is_in_doubt(const FitProblem& problem, Offset item) {
+  const auto* const ranks = static_cast<const int*>(problem.rank.data);
+  return ranks[matrix_offset(problem.batch, problem.rank, item)] == rank_in_doubt;
+}
+
 SHOAL_FN bool is_to_do(const SpectralProblem& problem, Offset item) {
-  return problem.task != SpectralTask::fit ||
-         static_cast<const int*>(
-             problem.rank.data)[matrix_offset(problem.batch, problem.rank, item)] == rank_in_doubt;
+  return problem.task != SpectralTask::fit || is_in_doubt(problem, item);
 }
 
 /// Calls visit(port, rows, columns) for each output but the rank and the status.

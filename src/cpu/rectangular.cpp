@@ -10,19 +10,6 @@
 namespace shoal::cpu {
 namespace {
 
-/// Whether a fit would take the same large SVD for several items.
-bool doubts_shared_design(const SpectralProblem& problem) {
-  if (problem.task != SpectralTask::fit || problem.stacked || !routes::has_entries(problem) ||
-      problem.longer() <= tuning::reproducible_size) {
-    return false;
-  }
-  Offset doubts = 0;
-  const Offset designs = problem.designs();
-  for (Offset item = 0; item < problem.batch.count && designs < problem.batch.count; ++item)
-    doubts += is_to_do(problem, item) ? 1 : 0;
-  return doubts > designs;
-}
-
 class Kernels final : public routes::Kernels {
  public:
   Kernels(shoal_dtype type, Isa isa) : routes::Kernels(type), isa_(isa) {}
@@ -35,7 +22,6 @@ class Kernels final : public routes::Kernels {
   }
 
   void spectral(const SpectralProblem& problem) override {
-    if (doubts_shared_design(problem)) return fit_by_sharing(problem, dtype, isa_);
     const auto pick = [&](auto isa) { return spectral_kernel<isa.value>(problem, dtype); };
     run(with_isa(isa_, pick), &problem, problem.batch.count);
   }
@@ -64,6 +50,20 @@ class Kernels final : public routes::Kernels {
 
   bool try_shared_design(const FitProblem& problem) override {
     return fit_shared_design(problem, dtype, isa_);
+  }
+
+  /// It pays if several items would take the same large SVD.
+  bool try_sharing_doubted(const FitProblem& problem) override {
+    const Offset designs = problem.designs();
+    if (!routes::has_entries(problem) || problem.longer() <= tuning::reproducible_size ||
+        designs == problem.batch.count) {
+      return false;
+    }
+    Offset doubts = 0;
+    for (Offset item = 0; item < problem.batch.count; ++item)
+      doubts += is_in_doubt(problem, item) ? 1 : 0;
+    if (doubts > designs) fit_by_sharing(problem, dtype, isa_);
+    return doubts > designs;
   }
 
  private:

@@ -15,8 +15,12 @@ SpectralProblem as_task(SpectralTask task, const FitProblem& problem) {
 
 /// Returns false only if no item is left in doubt. Only the stack of a stiff fit may be.
 bool solve(const FitProblem& problem, Kernels& kernels) {
-  if (!problem.stacked && kernels.try_shared_design(problem)) return false;
   const SpectralProblem careful = as_task(SpectralTask::fit, problem);
+  const auto after_sharing = [&] {  // which leaves in doubt the fits that need refining
+    if (problem.weighted && !problem.is_wide() && problem.rcond < 0) kernels.spectral(careful);
+    return false;
+  };
+  if (!problem.stacked && kernels.try_shared_design(problem)) return after_sharing();
   bool doubts = false;
   if (const int most = kernels.strip_rows(problem.rows, problem.columns, problem.stacked);
       most > 0) {
@@ -27,6 +31,7 @@ bool solve(const FitProblem& problem, Kernels& kernels) {
     doubts =
         (!problem.stacked && kernels.try_vendor(problem)) || kernels.householder(restated(problem));
   }
+  if (doubts && !problem.stacked && kernels.try_sharing_doubted(problem)) return after_sharing();
   if (doubts) kernels.spectral(careful);
   return doubts && problem.stacked && problem.weighted;
 }

@@ -27,6 +27,8 @@ class Kernels {
   virtual bool try_vendor(const QrProblem& /*problem*/) { return false; }
   virtual bool try_vendor(const FitProblem& /*problem*/) { return false; }
   virtual bool try_shared_design(const FitProblem& /*problem*/) { return false; }
+  /// The same again, now that the quick method has left its doubts in the ranks.
+  virtual bool try_sharing_doubted(const FitProblem& /*problem*/) { return false; }
 
   shoal_dtype dtype;
 

@@ -64,6 +64,22 @@ def test_a_constraint_may_join_inverse_variances():
     np.testing.assert_allclose(shoal.lstsq(a, y, weights=weights).solution, expected, rtol=1e-3)
 
 
+@pytest.mark.parametrize("weight", [1e12, 1e20, 1e30])
+@pytest.mark.parametrize("count", [1, 3000])
+def test_a_constraint_may_be_repeated(weight, count):
+    rng = np.random.default_rng(5)
+    a = rng.normal(size=(30, 4)).astype("float32")
+    b = rng.normal(size=(count, 30, 1)).astype("float32")
+    a[20:], b[:, 20:] = [1, 1e-3, -1e-3, 2e-3], b[:, 20:21]
+    fit = shoal.lstsq(a, b, weights=np.repeat([1, weight], [20, 10]))
+    a, b = a.astype(float), b[..., 0].astype(float)
+    reduced = a[:20, 1:] - a[:20, :1] * a[20, 1:]
+    rest = np.linalg.lstsq(reduced, (b[:, :20] - b[:, 20:21] * a[:20, 0]).T, rcond=None)[0]
+    expected = np.vstack([b[:, 20] - a[20, 1:] @ rest, rest]).T
+    assert (fit.rank == 4).all()
+    np.testing.assert_allclose(fit.solution[..., 0], expected, atol=5e-6)
+
+
 def test_a_light_row_may_hold_a_huge_entry():
     rng = np.random.default_rng(3)
     a, b, weights = rng.normal(size=(12, 3)), rng.normal(size=12), np.ones(12)

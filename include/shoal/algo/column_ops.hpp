@@ -19,11 +19,13 @@ SHOAL_FN auto row_dot(const Tile& tile, int slot, Factor factor) {
   return sum;
 }
 
-/// Subtracts multiples[j] times lead(slot) from each column j, from `from` on.
-template <class Tile, class Lead, class Value>
-SHOAL_STEP void subtract_multiples(Tile& tile, Lead lead, const Value* multiples, int from) {
+/// Subtracts multiples[j] times column k, whose own multiple is zero, from each column j from the
+/// panel of `from` on.
+template <class Tile, class Value>
+SHOAL_STEP void subtract_column(Tile& tile, int k, const Value* multiples, int from) {
+  const auto column = tile.column(k);
   for_slots(tile, 0, [&](int slot) {
-    const Value factor = -lead(slot);
+    const Value factor = -column[slot];
     for_panels(tile, from, [&](int start, auto width) {
       update(tile, slot, start, width,
              [&](Value x, int c) { return fma(factor, multiples[start + c], x); });
@@ -31,24 +33,23 @@ SHOAL_STEP void subtract_multiples(Tile& tile, Lead lead, const Value* multiples
   });
 }
 
-/// The same for multiples of column k, whose own multiple is zero.
-template <class Tile, class Value>
-SHOAL_FN void subtract_column(Tile& tile, int k, const Value* multiples, int from) {
-  const auto column = tile.column(k);
-  subtract_multiples(
-      tile, [&](int slot) { return column[slot]; }, multiples, from);
-}
-
-/// The same where each lane has its own column.
-template <class Tile, class Value>
-SHOAL_FN void subtract_pivot(Tile& tile, IndexOf<Value> pivot, const Value* multiples) {
-  const auto entry = [&](int slot) {
-    Value lead(0);
-    for_range(0, tile.columns(),
-              [&](int j) { lead = select(pivot == IndexOf<Value>(j), tile(slot, j), lead); });
-    return lead;
-  };
-  subtract_multiples(tile, entry, multiples, 0);
+/// Exchanges column k with each lane's own column `other`, which is not before it.
+template <class Tile, class Index>
+SHOAL_STEP void swap_columns(Tile& tile, int k, Index other) {
+  using Value = typename Tile::Value;
+  auto column = tile.column(k);
+  for_slots(tile, 0, [&](int slot) {
+    const Value old = column[slot];
+    Value taken = old;
+    for_panels(tile, k, [&](int start, auto width) {
+      update(tile, slot, start, width, [&](Value x, int c) {
+        taken = select(other == Index(start + c), x, taken);
+        return select(other == Index(start + c), old, x);
+      });
+    });
+    column[slot] = taken;
+  });
+  tile.set_column(k, column);
 }
 
 /// One step of modified Gram-Schmidt, in the inner product that weighs each row by metric(row):
@@ -85,6 +86,8 @@ SHOAL_STEP void find_projections(Tile& tile, int k, Metric metric, Wanted wanted
 ///
 /// An entry that may be rounding error must not become a constraint because its row is heavy. So it
 /// competes as if it were in the lightest row, and is dropped if its row far outweighs the pivot's.
+/// Entries compete in units of their column's rounding error. Otherwise one column's error would
+/// spread to the rest, and what they drop would be no small change to the matrix.
 template <class TileX>
 class ColumnElimination {
   using Value = typename TileX::Value;
@@ -97,17 +100,11 @@ class ColumnElimination {
                              Value* multiples)
       : x_(x), weights_(weights), lightest_(lightest), sizes_(sizes), multiples_(multiples) {}
 
-  /// Takes one step, given the rounding error of each column, and returns the pivot's column.
-  SHOAL_STEP Index step(const Real* noise) {
+  /// Takes step k, given the rounding error of each column, on X and on the columns of `record`.
+  /// The pivot moves to column k.
+  template <class Record>
+  SHOAL_STEP void step(int k, const Real* noise, Record& record) {
     const Pivot pivot = find_pivot(noise);
-    const Value head = publish_row(pivot);
-    const Real scale = Exponents<Real>::power(-Exponents<Real>::of(magnitude(head)));
-    const Value inverse = reciprocal(head * scale);
-    share(x_.team, x_.columns(), [&](int j) {
-      sizes_[j] = select(pivot.column == Index(j), magnitude(head) * pivot.weight, sizes_[j]);
-      multiples_[j] = select(sizes_[j] < Real(0), multiples_[j] * scale * inverse, Value(0));
-    });
-    x_.team.sync();
     const Real heavy = pivot.weight * Real(stiff_spread<ScalarOf<Value>>);
     for_strips(x_, [&](int slot, int start, auto width) {
       const auto outweighs = weight_of(slot) > heavy;
@@ -117,8 +114,21 @@ class ColumnElimination {
             Value(0), entry);
       });
     });
-    subtract_pivot(x_, pivot.column, multiples_);
-    return pivot.column;
+    swap_columns(x_, k, pivot.column);
+    swap_columns(record, k, pivot.column);
+    const auto found = pivot.column < Index(x_.columns());
+    const Real displaced = sizes_[k];
+    const Value head = select(found, publish_row(pivot.row, k), Value(1));
+    const Real scale = Exponents<Real>::power(-Exponents<Real>::of(magnitude(head)));
+    const Value inverse = reciprocal(head * scale);
+    share(x_.team, x_.columns(), [&](int j) {
+      const Real size = select(pivot.column == Index(j), displaced, sizes_[j]);
+      sizes_[j] = select(found && MaskOf<Value>(j == k), magnitude(head) * pivot.weight, size);
+      multiples_[j] = select(sizes_[j] < Real(0), multiples_[j] * scale * inverse, Value(0));
+    });
+    x_.team.sync();
+    subtract_column(x_, k, multiples_, k + 1);
+    subtract_column(record, k, multiples_, k + 1);
   }
 
  private:
@@ -141,7 +151,8 @@ class ColumnElimination {
       const Real weight = weight_of(slot);
       for_range(0, x_.columns(), [&](int j) {
         const Real entry = magnitude(x_(slot, j));
-        const Real size = entry * select(entry > noise[j], weight, min(weight, lightest_));
+        const Real size = entry * rough_reciprocal(noise[j] * Real(1 / LimitsOf<Value>::epsilon)) *
+                          select(entry > noise[j], weight, min(weight, lightest_));
         const auto better = sizes_[j] < Real(0) && size > best;
         best = select(better, size, best);
         own = {select(better, Index(row_of(x_, slot)), own.row),
@@ -155,18 +166,18 @@ class ColumnElimination {
             combined(team, select(own.row == row, own.weight, Real(0)), Maximum{})};
   }
 
-  /// Copies the pivot's row to the multiples, and returns the pivot.
-  SHOAL_FN Value publish_row(const Pivot& pivot) const {
+  /// Copies a row to the multiples, and returns its entry in column k.
+  SHOAL_FN Value publish_row(Index row, int k) const {
     Value head(1);
     x_.team.sync();
     for_panels(x_, 0, [&](int start, auto width) {
       const auto entries = column_sums<Value>(x_, 0, width, [&](auto& sums, int slot) {
         const auto own = x_.read(slot, start, width);
-        const auto is_pivots = pivot.row == Index(row_of(x_, slot));
+        const auto is_pivots = row == Index(row_of(x_, slot));
         repeat(width, [&](int c) { sums[c] = select(is_pivots, own[c], sums[c]); });
       });
       repeat(width, [&](int c) {
-        head = select(pivot.column == Index(start + c), entries[c], head);
+        if (start + c == k) head = entries[c];
         if (x_.team.rank() == 0) multiples_[start + c] = entries[c];
       });
     });

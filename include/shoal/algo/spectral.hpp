@@ -24,7 +24,7 @@ SHOAL_FN constexpr int spectral_short_reals(int k, bool is_complex) {
 }
 SHOAL_FN constexpr long long spectral_long_reals(const SpectralForm& form, int m, int k,
                                                  bool is_complex) {
-  const long long values = (form.fits() ? m : 0) + (form.reweighs() ? (k + 1LL) * (k | 1) : 0);
+  const long long values = (form.fits() ? m : 0) + (form.reweighs() ? (k + 2LL) * (k | 1) : 0);
   return values * (is_complex ? 2 : 1) + (form.has_row_factors() ? m + m % 2 : 0);
 }
 
@@ -40,7 +40,7 @@ struct SpectralWork {
   Real* sizes;        // k
   Value* side;        // m, for a fit: a right-hand side
   Real* row_weights;  // m, in the same memory
-  Value* middle;      // if the fit reweighs: k rows with an odd pitch, and one for scratch
+  Value* middle;      // if the fit reweighs: k rows with an odd pitch, and two for scratch
   Real* row_factors;  // m
 
   SHOAL_FN SpectralWork(const SpectralForm& form, Real* short_part, int k, Real* long_part, int m)
@@ -51,7 +51,7 @@ struct SpectralWork {
         side(reinterpret_cast<Value*>(long_part)),
         row_weights(long_part),
         middle(side + (form.fits() ? m : 0)),
-        row_factors(reinterpret_cast<Real*>(middle + (form.reweighs() ? (k + 1LL) * (k | 1) : 0))) {
+        row_factors(reinterpret_cast<Real*>(middle + (form.reweighs() ? (k + 2LL) * (k | 1) : 0))) {
   }
 };
 

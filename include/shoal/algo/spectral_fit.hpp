@@ -34,7 +34,8 @@ class SpectralFit {
     if (!scales()) return s_.apply_weights();
 
     equilibrate<2>(a, work_.shifts, form().stacked);
-    if (form().weighted && !form().wide) scale_by_weights(a, work_, s_.weighing, form().stacked);
+    if (form().weighted && !form().wide)
+      lifted_ = scale_by_weights(a, work_, s_.weighing, form().stacked);
     measure_columns(a, work_.sizes);
     const auto own_shift = [&](int j) { return work_.shifts[j] + half_exponent(work_.sizes[j]); };
     const auto is_used = [&](int j) { return work_.sizes[j] > Real(0); };
@@ -88,48 +89,23 @@ class SpectralFit {
   }
 
   SHOAL_FN void solve(int side) {
-    auto& io = s_.io;
     const Real shift = load_side(side);
-    const auto t = [&](int slot) {
-      return row_of(x_, slot) < x_.rows ? work_.side[row_of(x_, slot)] : Value(0);
-    };
-    Value* const c = work_.multiples;
-    x_.team.sync();
-    for_panels(x_, 0, [&](int start, auto width) {
-      const auto dots = column_sums<Value>(x_, 0, width, [&](auto& sums, int slot) {
-        const auto x = x_.read(slot, start, width);
-        repeat(width, [&](int l) { sums[l] = fma(conj(x[l]), t(slot), sums[l]); });
+    project(0);
+    store_residual(side, shift);
+    Real step_shift(0);
+    const bool may_refine = form().reweighs() && !form().wide && x_.team.any(lifted_);
+    const Mask refined = may_refine ? refine(side, shift, step_shift) : Mask(false);
+    s_.io.output(PortTag<Port::x>{}, {y_.rows, 1, 0, side}, [&](auto put) {
+      for_unknowns([&](int slot, int j) {
+        Value x = unknown(slot, 0, shift);
+        if (may_refine) x = select(refined, x + unknown(slot, 1, step_shift), x);
+        put(j, 0, biased(x, Real(0)));
       });
-      if (x_.team.rank() == 0) repeat(width, [&](int l) { c[start + l] = dots[l]; });
-    });
-    x_.team.sync();
-    const auto c_at = [&](int l) { return c[l]; };
-    auto m = rows_.middle();
-    Value* const mixed = form().reweighs() ? &m.entry(m.rows, 0) : c;
-    if (form().reweighs()) {
-      for_slots(m, 0, [&](int slot) { mixed[row_of(m, slot)] = row_dot(m, slot, c_at); });
-      x_.team.sync();
-    }
-    io.output(PortTag<Port::x>{}, {y_.rows, 1, 0, side}, [&](auto put) {
-      for_slots(y_, 0, [&](int slot) {
-        const int j = row_of(y_, slot);
-        if (j >= y_.rows) return;
-        const Value x = unless_unused(j, row_dot(y_, slot, [&](int l) { return mixed[l]; }));
-        put(j, 0, biased(shifted(x, solution_exponent(j) + shift), Real(0)));
-      });
-    });
-    constexpr int room_exponent = max_exponent / 8;  // for the sum of squares
-    constexpr auto room = power_of_two<Scalar>(-room_exponent);
-    const Real squares = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
-      const Real factor = row_of(x_, slot) < x_.rows ? row_factor(row_of(x_, slot)) : Real(0);
-      const Value residual = t(slot) + -row_dot(x_, slot, c_at);
-      sum[0] = add_square(sum[0], residual * select(factor < Real(0), Real(0), Real(room)));
-    })[0];
-    const Real exponent = Real(2) * (residual_exponent() + shift + Real(room_exponent));
-    put_vector(io, PortTag<Port::residuals>{}, {1, 1, side}, x_.team, [&](int) {
-      return select(s_.rank == Index(x_.rows), Real(0), shifted(squares, exponent));
     });
   }
+
+  /// Whether the factors alone may be less accurate than the weighted matrix is well conditioned.
+  SHOAL_FN Mask needs_refining() const { return lifted_ && rows_.is_stiff(); }
 
  private:
   [[nodiscard]] SHOAL_FN SpectralForm form() const { return s_.form(); }
@@ -200,16 +176,26 @@ class SpectralFit {
 
   /// Sets work.side to a column of b times the row factors, over 2 to the power that it returns.
   SHOAL_FN Real load_side(int side) {
-    const auto factor = [&](int i) { return abs(row_factor(i)); };
     const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
     const auto last = [&](int i) { return exponent_row(i, s_.block_rows()); };
-    const auto lost = [&](int i) { return form().stacked ? real(b(last(i), 0)) : Real(0); };
-    enum { top, unscaled };
-    auto most = filled(Fixed<2>{}, Real(-4 * Powers::bias));
     x_.team.sync();
     share(x_.team, x_.rows, [&](int i) {
-      work_.side[i] = select(factor(i) > Real(0), b(i, 0), Value(0));
-      if (form().stacked && i == last(i)) work_.side[i] = Value(0);
+      work_.side[i] = form().stacked && i == last(i) ? Value(0) : unless_dropped(i, b(i, 0));
+    });
+    return weigh_side([&](int i) { return form().stacked ? real(b(last(i), 0)) : Real(0); });
+  }
+
+  SHOAL_FN Value unless_dropped(int i, Value x) const {
+    return select(abs(row_factor(i)) > Real(0), x, Value(0));
+  }
+
+  /// Multiplies work.side by the row factors and by 2^lost(i), over 2 to the power that it returns.
+  template <class Lost>
+  SHOAL_FN Real weigh_side(Lost lost) {
+    const auto factor = [&](int i) { return abs(row_factor(i)); };
+    enum { top, unscaled };
+    auto most = filled(Fixed<2>{}, Real(-4 * Powers::bias));
+    share(x_.team, x_.rows, [&](int i) {
       for_parts(work_.side[i], [&](Real part) {
         const Real exponent = Powers::of(binade(part));
         most[top] = max(most[top], exponent + Powers::of(factor(i)) + lost(i));
@@ -227,12 +213,101 @@ class SpectralFit {
     return shift;
   }
 
+  SHOAL_FN Value side_at(int slot) const {
+    return row_of(x_, slot) < x_.rows ? work_.side[row_of(x_, slot)] : Value(0);
+  }
+
+  /// Where M X^H t is, for the solution (0) or its correction (1).
+  SHOAL_FN Value* coordinates(int which) const {
+    return form().reweighs() ? &rows_.middle().entry(x_.columns() + which, 0) : work_.multiples;
+  }
+
+  /// Sets the multiples to X^H t, where t is work.side, and the coordinates.
+  SHOAL_STEP void project(int which) {
+    Value* const c = work_.multiples;
+    x_.team.sync();
+    for_panels(x_, 0, [&](int start, auto width) {
+      const auto dots = column_sums<Value>(x_, 0, width, [&](auto& sums, int slot) {
+        const auto x = x_.read(slot, start, width);
+        repeat(width, [&](int l) { sums[l] = fma(conj(x[l]), side_at(slot), sums[l]); });
+      });
+      if (x_.team.rank() == 0) repeat(width, [&](int l) { c[start + l] = dots[l]; });
+    });
+    x_.team.sync();
+    if (!form().reweighs()) return;
+    auto m = rows_.middle();
+    for_slots(m, 0, [&](int slot) {
+      coordinates(which)[row_of(m, slot)] = row_dot(m, slot, [&](int l) { return c[l]; });
+    });
+    x_.team.sync();
+  }
+
+  template <class Visit>
+  SHOAL_FN void for_unknowns(Visit visit) const {
+    for_slots(y_, 0, [&](int slot) {
+      if (row_of(y_, slot) < y_.rows) visit(slot, row_of(y_, slot));
+    });
+  }
+
+  SHOAL_FN Value unknown(int slot, int which, Real shift) const {
+    const int j = row_of(y_, slot);
+    const Value x = row_dot(y_, slot, [at = coordinates(which)](int l) { return at[l]; });
+    return shifted(unless_unused(j, x), solution_exponent(j) + shift);
+  }
+
+  SHOAL_FN void store_residual(int side, Real shift) {
+    constexpr int room_exponent = max_exponent / 8;  // for the sum of squares
+    constexpr auto room = power_of_two<Scalar>(-room_exponent);
+    const Real squares = column_sums<Real>(x_, 0, Fixed<1>{}, [&](auto& sum, int slot) {
+      const Real factor = row_of(x_, slot) < x_.rows ? row_factor(row_of(x_, slot)) : Real(0);
+      const Value fitted = row_dot(x_, slot, [&](int l) { return work_.multiples[l]; });
+      sum[0] = add_square(
+          sum[0], (side_at(slot) + -fitted) * select(factor < Real(0), Real(0), Real(room)));
+    })[0];
+    const Real exponent = Real(2) * (residual_exponent() + shift + Real(room_exponent));
+    put_vector(s_.io, PortTag<Port::residuals>{}, {1, 1, side}, x_.team, [&](int) {
+      return select(s_.rank == Index(x_.rows), Real(0), shifted(squares, exponent));
+    });
+  }
+
+  /// Heavy rows may have set the scales of columns that only light rows determine, as copies of one
+  /// constraint do. Solving again for b - A x makes up for that. Returns where the correction
+  /// holds, which needs every row's terms to be well inside the type's range.
+  SHOAL_FN Mask refine(int side, Real shift, Real& step_shift) {
+    Value* const x = work_.multiples;
+    const auto b = s_.io.input(PortTag<Port::b>{}, {x_.rows, 1, 0, side});
+    x_.team.sync();
+    share(x_.team, x_.rows, [&](int i) { work_.side[i] = b(i, 0); });
+    for_unknowns([&](int slot, int j) { x[j] = unknown(slot, 0, shift); });
+    x_.team.sync();
+    const auto a = s_.io.input(PortTag<Port::a>{}, {x_.rows, y_.rows});
+    Real faults(0);
+    share(x_.team, x_.rows, [&](int i) {
+      Value rest = work_.side[i];
+      Real size = magnitude(rest);
+      repeat(y_.rows, [&](int j) {
+        rest = fma(-a(i, j), x[j], rest);
+        size = fma(magnitude(a(i, j)), magnitude(x[j]), size);
+      });
+      size = real(unless_dropped(i, Value(size)));
+      const Mask safe = size < Real(LimitsOf<Value>::largest / 2) &&
+                        (size > Real(safe_square<Value>) || size == Real(0));
+      work_.side[i] = select(safe, unless_dropped(i, rest), Value(0));
+      faults = select(safe, faults, Real(1));
+    });
+    faults = combined(x_.team, faults, Maximum{});
+    step_shift = weigh_side([](int) { return Real(0); });
+    project(1);
+    return lifted_ && faults == Real(0);
+  }
+
   S& s_;
   const SpectralWork<Value>& work_;
   TileX& x_;
   TileY& y_;
   RowWeighting<S, TileX> rows_;
-  Mask alike_{false};  // the columns of `a` share their shift
+  Mask alike_{false};   // the columns of `a` share their shift
+  Mask lifted_{false};  // see scale_by_weights
 };
 
 /// Runs the task fit or factors on one item, with the tiles that SpectralFit takes.
@@ -244,16 +319,15 @@ SHOAL_FN void fit_by_spectrum(S& s, TileX& x, TileY& y) {
   s.diagonalize();
   s.truncate();
   fit.form_factors();
+  // Condensing may have lost the light rows of a stiff fit, and factors alone cannot refine.
+  auto doubted = s.weighing.is_stiff() && decltype(s.weighing.valid)(s.form().stacked);
   if (s.form().task == SpectralTask::factors) {
     fit.store_factors();
+    doubted = fit.needs_refining();
   } else {
     repeat(s.settings.sides, [&](int side) { fit.solve(side); });
   }
-  // Condensing may have lost the light rows of a stiff fit.
-  using Index = typename S::Index;
-  s.io.finish(s.status, s.form().stacked
-                            ? select(s.weighing.is_stiff(), Index(rank_in_doubt), s.rank)
-                            : s.rank);
+  s.io.finish(s.status, select(doubted, typename S::Index(rank_in_doubt), s.rank));
 }
 
 }  // namespace shoal::inline SHOAL_ISA

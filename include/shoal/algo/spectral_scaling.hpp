@@ -68,16 +68,19 @@ SHOAL_STEP Real column_lift(Tile& a, int j, const Real* roots) {
 
 /// Follows equilibrate<2>, and adds to its shifts. The exponent that each row has lost goes to
 /// work.row_weights. The small rows of a stack's triangles are no matter of units, so they stay.
+/// Returns where the weights have changed a column's scale by much.
 template <class Tile, class Value, class Real>
-SHOAL_FN void scale_by_weights(Tile& a, const SpectralWork<Value>& work,
-                               const Weighing<Real>& weighing, bool stacked) {
+SHOAL_FN MaskOf<Value> scale_by_weights(Tile& a, const SpectralWork<Value>& work,
+                                        const Weighing<Real>& weighing, bool stacked) {
   using Powers = Exponents<Real>;
   const Real* const roots = work.row_factors;
   Real* const lifts = work.sizes;
+  Real most(0);
   if (!stacked && a.team.any(weighing.is_stiff())) {
     repeat(int{a.columns()}, [&](int j) {
-      const Real lift = column_lift(a, j, roots);
-      if (a.team.rank() == 0) lifts[j] = select(weighing.is_stiff(), lift, Real(0));
+      const Real lift = select(weighing.is_stiff(), column_lift(a, j, roots), Real(0));
+      if (a.team.rank() == 0) lifts[j] = lift;
+      most = max(most, lift);
     });
     a.team.sync();
     scale_columns(a, [&](int j) { return Powers::exact_power(lifts[j]); });
@@ -95,6 +98,7 @@ SHOAL_FN void scale_by_weights(Tile& a, const SpectralWork<Value>& work,
     for_range(0, a.columns(), [&](int j) { a(slot, j) = a(slot, j) * Powers::power(rise); });
     work.row_weights[i] = select(size > Real(0), -rise, Real(exponent_of_nothing<Value>));
   });
+  return most > Real(3);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

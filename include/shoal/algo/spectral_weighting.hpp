@@ -30,6 +30,9 @@ class RowWeighting {
   SHOAL_FN Real row_shift() const { return row_shift_; }
   SHOAL_FN Real factor_shift() const { return factor_shift_; }
 
+  /// Whether the fit depends on rows that are far lighter than others.
+  SHOAL_FN Mask is_stiff() const { return stiff_; }
+
   SHOAL_FN auto middle() const {
     using Team = typename TileX::Team;
     const int k = x_.columns();
@@ -64,11 +67,11 @@ class RowWeighting {
     if (!team.any(uneven)) return;
 
     Real* const sizes = work_.sizes;
-    const Mask stiff = leans_on_light_rows() && uneven;
+    stiff_ = leans_on_light_rows() && uneven;
     const Real unpivoted(power_of_two<Scalar>(heaviest_exponent));
     share(team, x_.columns(),
-          [&](int j) { sizes[j] = select(stiff && s_.counts(j), Real(-1), unpivoted); });
-    if (team.any(stiff)) eliminate(m);
+          [&](int j) { sizes[j] = select(stiff_ && s_.counts(j), Real(-1), unpivoted); });
+    if (team.any(stiff_)) eliminate(m);
     const auto shrink = [&](int j) {
       const Real inverse = Powers::power(-Powers::of(abs(sizes[j])));
       return select(uneven, select(sizes[j] > Real(0), inverse, Real(0)), Real(1));
@@ -187,7 +190,7 @@ class RowWeighting {
     auto& team = x_.team;
     const int n = x_.columns();
     ColumnElimination elimination(x_, work_.row_weights, lightest_, work_.sizes, work_.multiples);
-    repeat(n, [&](int) {
+    repeat(n, [&](int k) {
       // A column of X is B times that of Y M, and has the rounding error of that product.
       Real* const noise = s_.values;
       team.sync();
@@ -198,7 +201,7 @@ class RowWeighting {
         noise[j] = size * s_.largest * Real(8 * LimitsOf<Value>::epsilon);
       });
       team.sync();
-      subtract_pivot(m, elimination.step(noise), work_.multiples);
+      elimination.step(k, noise, m);
     });
   }
 
@@ -206,6 +209,7 @@ class RowWeighting {
   const SpectralWork<Value>& work_;
   TileX& x_;
   Real lightest_{1};  // about the least of the row weights that are not zero
+  Mask stiff_{false};
   Real row_shift_{0};
   Real factor_shift_{0};
 };
