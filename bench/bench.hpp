@@ -36,6 +36,8 @@ Operation svd_operation();
 Operation square_operation(const std::string& name);
 /// For a function in <shoal/rectangular.hpp>.
 Operation rectangular_operation(const std::string& name);
+/// Each case names its routine.
+Operation blas_operation();
 
 /// Times each library's SVD on at most `count` matrices.
 std::vector<Timing> svd_peers(const Case& what, Device device, std::int64_t count);

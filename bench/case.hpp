@@ -34,16 +34,18 @@ void scale_rows(support::Matrices<T>& a, bool symmetric = false) {
 }
 
 /// One thing to time, written as TYPE:MxN followed by any options, such as f32:64x16,hwc,jacobi.
+/// For BLAS and for the tuner, the name of a function and a slash come first.
 struct Case {
   std::string text;
+  std::string function;
   shoal_dtype dtype;
   int rows;
   int columns;
 
   explicit Case(std::string description) : text(std::move(description)) {
     static const std::regex form(
-        R"((f32|f64|c64|c128):(\d+)x(\d+)(,(hwc|columns|graded|scaled|batch=[1-9]\d*|)"
-        R"(deficient|weights|rcond|raw|triangle|)"
+        R"((?:(\w+)/)?(f32|f64|c64|c128):(\d+)x(\d+)(,(hwc|columns|graded|scaled|batch=[1-9]\d*|)"
+        R"(deficient|weights|rcond|raw|triangle|upper|trans|beta|right|k=\d+|)"
         R"(values|full|jacobi|definite|shared|sides=[1-9]\d*))*)");
     static const std::map<std::string, shoal_dtype> types{{"f32", SHOAL_FLOAT32},
                                                           {"f64", SHOAL_FLOAT64},
@@ -57,11 +59,12 @@ struct Case {
           ",hwc ,columns ,graded ,scaled ,batch=N; for svd ,values ,full "
           ",jacobi ,deficient; for determinants ,definite; for solves ,shared ,sides=K; "
           "for lstsq those two and ,weights ,values ,rcond ,deficient; for qr ,full ,raw "
-          ",triangle");
+          ",triangle; for BLAS ,upper ,trans ,beta ,shared ,right ,k=K");
     }
-    dtype = types.at(parts[1]);
-    rows = std::stoi(parts[2]);
-    columns = std::stoi(parts[3]);
+    function = parts[1];
+    dtype = types.at(parts[2]);
+    rows = std::stoi(parts[3]);
+    columns = std::stoi(parts[4]);
   }
 
   [[nodiscard]] bool has(const std::string& option) const {

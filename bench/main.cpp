@@ -34,8 +34,8 @@ bool report(const Case& what, const Result& result, Device device) {
 
 int run(std::vector<std::string> words) {
   const bool with_peers = std::erase(words, "--no-peers") == 0;
-  std::map<std::string, Operation> operations{{"svd", svd_operation()}};
-  std::string names = "svd";
+  std::map<std::string, Operation> operations{{"svd", svd_operation()}, {"blas", blas_operation()}};
+  std::string names = "svd|blas";
   for (const std::string name : support::square_names) {
     operations.emplace(name, square_operation(name));
     names += "|" + name;

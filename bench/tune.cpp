@@ -6,24 +6,26 @@
 
 #include <iostream>
 
+#include "support/square_arrays.hpp"
 #include "support/svd_error.hpp"
 #include "support/timing.hpp"
 
 namespace shoal::bench {
 namespace {
 
-Case case_in(const std::string& word) { return Case(word.substr(word.find('/') + 1)); }
-
 void for_routes(const std::string& word, Device device, const RouteVisitor& visit) {
-  const std::string operation = word.substr(0, word.find('/'));
-  if (operation == "svd") return svd_routes(case_in(word), device, visit);
+  const Case what(word);
+  const std::string& operation = what.function;
+  if (operation == "svd") return svd_routes(what, device, visit);
   if (operation == "lstsq" || operation == "qr")
-    return rectangular_routes(operation, case_in(word), device, visit);
-  square_routes(operation, case_in(word), device, visit);
+    return rectangular_routes(operation, what, device, visit);
+  if (std::ranges::count(support::square_names, operation) == 0)
+    return blas_routes(what, device, visit);
+  square_routes(operation, what, device, visit);
 }
 
 void time(const std::string& word) {
-  const Case what = case_in(word);
+  const Case what(word);
   std::vector<std::pair<double, std::string>> results;
   for_routes(word, gpu(), [&](const Route& route) {
     constexpr int launches = 4;

@@ -1,12 +1,14 @@
 // shoal._core: the C++ operations over array descriptors. The Python modules do the rest.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <complex>
 
 #include "base/array.hpp"
+#include "base/blas_routines.hpp"
 #include "base/error.hpp"
 #include "ops/rectangular.hpp"
 #include "ops/scan.hpp"
@@ -174,6 +176,28 @@ void spectral(int code, const char* a_name, nb::handle a, const char* cutoffs_na
       {a_name, cutoffs_name, "out"});
 }
 
+/// `options` is a sum of the constants in _blas_call.py.
+void blas(int routine, nb::handle a, nb::handle x, nb::handle y, std::complex<double> alpha,
+          std::complex<double> beta, int options, std::int64_t kl, std::int64_t ku,
+          std::uintptr_t stream) {
+  const std::array operands{Operand(a), Operand(x), Operand(y)};
+  const nb::gil_scoped_release unlocked;
+  shoal::detail::blas({static_cast<shoal::BlasRoutine>(routine),
+                       operands[0].get(),
+                       operands[1].get(),
+                       operands[2].get(),
+                       {.alpha = alpha,
+                        .beta = beta,
+                        .transpose = static_cast<shoal::Transpose>(options & 3),
+                        .transpose_b = static_cast<shoal::Transpose>(options >> 2 & 3),
+                        .upper = (options & 16) != 0,
+                        .unit_diagonal = (options & 32) != 0,
+                        .right = (options & 64) != 0,
+                        .kl = kl,
+                        .ku = ku,
+                        .stream = to_stream(stream)}});
+}
+
 /// For outputs that an array library fills.
 void check_placement(const char* name, nb::handle input, nb::handle out, nb::handle status) {
   using shoal::ops::Argument;
@@ -222,6 +246,12 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
              given);
   module.def("spectral", spectral, given, given, given, given, or_none, or_none, or_none, given,
              or_none, given);
+  module.def("blas", blas, given, given, or_none, or_none, given, given, given, given, given,
+             given);
+  const nb::dict routines;
+  for (std::size_t code = 0; code < shoal::blas_routines.size(); ++code)
+    routines[shoal::blas_routines.at(code).name] = code;
+  module.attr("blas_routines") = routines;
   module.def("rounding_cutoff", [](int dtype, int shorter_side) {
     return shoal::ops::rounding_cutoff(static_cast<shoal_dtype>(dtype), shorter_side);
   });

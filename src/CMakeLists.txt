@@ -35,7 +35,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 foreach(isa IN LISTS isas)
   add_library(shoal_${isa} OBJECT cpu/square_kernel.cpp cpu/svd_kernel.cpp
-    cpu/shared_design_kernel.cpp
+    cpu/blas_kernel.cpp cpu/shared_design_kernel.cpp
     cpu/decompose_kernel.cpp cpu/householder_kernel.cpp cpu/spectral_kernel.cpp)
   target_link_libraries(shoal_${isa} PRIVATE shoal_private)
   target_include_directories(shoal_${isa} SYSTEM PRIVATE ${XSIMD_INCLUDE_DIR})
@@ -59,6 +59,8 @@ add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   cpu/shared_design.cpp cuda/shared_design.cpp routes/shared_design.cpp
   ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
   ops/c_square.cpp ops/square.cpp
+  cpu/blas.cpp cuda/blas.cpp cuda/blas_tuning.cpp routes/blas.cpp vendor/blas_invocation.cpp
+  ops/blas.cpp ops/blas_classic.cpp ops/c_blas.cpp
   ops/c_rectangular.cpp ops/fit.cpp ops/qr.cpp ops/scan.cpp ops/spectral.cpp)
 target_link_libraries(shoal_static PUBLIC shoal_private PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_definitions(shoal_static PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")

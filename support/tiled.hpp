@@ -9,6 +9,14 @@ namespace shoal::support {
 /// What outputs hold until they are written. It is not NaN, which a failure must write.
 inline constexpr int unwritten = -77;
 
+/// Fills an array on a device with copies of a pattern that is on the host.
+template <class T>
+void repeat_into(Device device, T* to, std::int64_t size, const T* pattern, std::int64_t period) {
+  detail::copy(device, to, pattern, std::min(period, size) * sizeof(T));
+  for (std::int64_t done = period; done < size; done *= 2)
+    detail::copy(device, to + done, to, std::min(done, size - done) * sizeof(T));
+}
+
 /// A batch on a device that may be far longer than the host has time to make or to read: it is
 /// filled by repeating a short one, and fetched in parts.
 template <class T>
@@ -34,8 +42,8 @@ struct Tiled {
     const Matrices<T> source = pattern.in_layout(layout);
     const auto [planes, width] = runs(pattern.count);
     for (std::int64_t plane = 0; plane < planes; ++plane) {
-      repeat(buffer.data() + plane * count * width, count * width,
-             source.entries.data() + plane * pattern.count * width, pattern.count * width);
+      repeat_into(device, buffer.data() + plane * count * width, count * width,
+                  source.entries.data() + plane * pattern.count * width, pattern.count * width);
     }
   }
 
@@ -43,7 +51,7 @@ struct Tiled {
     return {buffer.data(), {count, rows, columns}, layout, device};
   }
 
-  void fill(T value) const { repeat(buffer.data(), buffer.size(), &value, 1); }
+  void fill(T value) const { repeat_into(device, buffer.data(), buffer.size(), &value, 1); }
 
   [[nodiscard]] Matrices<T> fetch(std::int64_t first, std::int64_t matrices) const {
     Matrices<T> part(matrices, rows, columns, layout);
@@ -67,12 +75,6 @@ struct Tiled {
 
   void copy(T* to, const T* from, std::int64_t size) const {
     detail::copy(device, to, from, size * sizeof(T));
-  }
-
-  void repeat(T* to, std::int64_t size, const T* pattern, std::int64_t period) const {
-    copy(to, pattern, std::min(period, size));
-    for (std::int64_t done = period; done < size; done *= 2)
-      copy(to + done, to, std::min(done, size - done));
   }
 };
 

@@ -8,6 +8,7 @@ add_executable(shoal_tests
   c_rectangular_test.cpp rectangular_arguments_test.cpp
   rectangular_checks.cpp rectangular_routes_test.cpp rectangular_test.cpp
   shared_design_test.cpp
+  blas_test.cpp
   device_header_test.cpp square_thresholds_test.cpp)
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(shoal_tests PRIVATE shoal_static shoal_support shoal_lapack GTest::gtest_main)

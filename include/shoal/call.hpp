@@ -5,7 +5,12 @@
 
 #include "shoal/view.hpp"
 
-namespace shoal::detail {
+namespace shoal {
+
+/// Whether an operation is with the matrix, its transpose or its conjugate transpose.
+enum class Transpose : int { none, transpose, adjoint };
+
+namespace detail {
 
 /// An input of type T, const or not.
 template <class Input, class T>
@@ -25,4 +30,5 @@ Call with_options(Call call, const Options& options) {
   return call;
 }
 
-}  // namespace shoal::detail
+}  // namespace detail
+}  // namespace shoal

@@ -134,7 +134,7 @@ SHOAL_API void shoal_svd_destroy(shoal_svd_operator op);
 /* Which triangle is read. Nothing in the other one has any effect. */
 typedef enum shoal_triangle { SHOAL_LOWER = 0, SHOAL_UPPER = 1 } shoal_triangle;
 
-/* Whether a solve is with the matrix, its transpose or its conjugate transpose. */
+/* Whether an operation is with the matrix, its transpose or its conjugate transpose. */
 typedef enum shoal_transpose {
   SHOAL_NO_TRANSPOSE = 0,
   SHOAL_TRANSPOSE = 1,
@@ -232,6 +232,132 @@ SHOAL_API shoal_result shoal_matrix_rank(shoal_stream stream, const shoal_array*
 /* The largest singular value over the smallest. `result` is real, and has the batch's shape. */
 SHOAL_API shoal_result shoal_cond(shoal_stream stream, const shoal_array* a,
                                   const shoal_array* result, int32_t* status);
+
+/* ---- BLAS ----
+ *
+ * Sizes come from shapes. Vectors are (..., n). A band is (..., k + 1, n), with the diagonal in its
+ * first row if lower and its last if upper; gbmv's is (..., kl + ku + 1, n). A packed triangle is
+ * (..., n (n + 1) / 2), column by column. Entries outside a band or triangle have no effect and are
+ * not written, and the target is not read if beta is 0. The batches of the inputs broadcast to that
+ * of the target. There is no status: NaN spreads as in any BLAS. */
+
+/* alpha or beta. For real arrays, imag is 0. */
+typedef struct shoal_scalar {
+  double real;
+  double imag;
+} shoal_scalar;
+
+typedef enum shoal_side { SHOAL_LEFT = 0, SHOAL_RIGHT = 1 } shoal_side;
+
+/* y = alpha op(A) x + beta y */
+SHOAL_API shoal_result shoal_gemv(shoal_stream stream, shoal_transpose transpose,
+                                  shoal_scalar alpha, const shoal_array* a, const shoal_array* x,
+                                  shoal_scalar beta, const shoal_array* y);
+
+/* The same for a band of kl diagonals below the main one, and ku above. */
+SHOAL_API shoal_result shoal_gbmv(shoal_stream stream, shoal_transpose transpose, int64_t kl,
+                                  int64_t ku, shoal_scalar alpha, const shoal_array* a,
+                                  const shoal_array* x, shoal_scalar beta, const shoal_array* y);
+
+/* y = alpha A x + beta y, for a symmetric or Hermitian A. */
+SHOAL_API shoal_result shoal_symv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+SHOAL_API shoal_result shoal_hemv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+
+/* The same for a band. */
+SHOAL_API shoal_result shoal_sbmv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+SHOAL_API shoal_result shoal_hbmv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+
+/* The same for a packed triangle. */
+SHOAL_API shoal_result shoal_spmv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+SHOAL_API shoal_result shoal_hpmv(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* x, shoal_scalar beta,
+                                  const shoal_array* y);
+
+/* x = op(A) x, or x = op(A)^-1 x, for a triangular A. */
+SHOAL_API shoal_result shoal_trmv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+SHOAL_API shoal_result shoal_trsv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+
+/* The same for a band. */
+SHOAL_API shoal_result shoal_tbmv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+SHOAL_API shoal_result shoal_tbsv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+
+/* The same for a packed triangle. */
+SHOAL_API shoal_result shoal_tpmv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+SHOAL_API shoal_result shoal_tpsv(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  const shoal_array* a, const shoal_array* x);
+
+/* A += alpha x y^T, or for gerc, alpha x y^H. */
+SHOAL_API shoal_result shoal_ger(shoal_stream stream, shoal_scalar alpha, const shoal_array* x,
+                                 const shoal_array* y, const shoal_array* a);
+SHOAL_API shoal_result shoal_geru(shoal_stream stream, shoal_scalar alpha, const shoal_array* x,
+                                  const shoal_array* y, const shoal_array* a);
+SHOAL_API shoal_result shoal_gerc(shoal_stream stream, shoal_scalar alpha, const shoal_array* x,
+                                  const shoal_array* y, const shoal_array* a);
+
+/* A += alpha x x^T, or for her, alpha x x^H with a real alpha. */
+SHOAL_API shoal_result shoal_syr(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                 const shoal_array* x, const shoal_array* a);
+SHOAL_API shoal_result shoal_her(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                 const shoal_array* x, const shoal_array* a);
+
+/* The same for a packed triangle. */
+SHOAL_API shoal_result shoal_spr(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                 const shoal_array* x, const shoal_array* a);
+SHOAL_API shoal_result shoal_hpr(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                 const shoal_array* x, const shoal_array* a);
+
+/* A += alpha x y^T and its transpose, or for her2, alpha x y^H and its adjoint. */
+SHOAL_API shoal_result shoal_syr2(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* x, const shoal_array* y, const shoal_array* a);
+SHOAL_API shoal_result shoal_her2(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* x, const shoal_array* y, const shoal_array* a);
+
+/* The same for a packed triangle. */
+SHOAL_API shoal_result shoal_spr2(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* x, const shoal_array* y, const shoal_array* a);
+SHOAL_API shoal_result shoal_hpr2(shoal_stream stream, shoal_triangle triangle, shoal_scalar alpha,
+                                  const shoal_array* x, const shoal_array* y, const shoal_array* a);
+
+/* C = alpha op(A) op(B) + beta C */
+SHOAL_API shoal_result shoal_gemm(shoal_stream stream, shoal_transpose transpose,
+                                  shoal_transpose transpose_b, shoal_scalar alpha,
+                                  const shoal_array* a, const shoal_array* b, shoal_scalar beta,
+                                  const shoal_array* c);
+
+/* B = alpha op(A)^-1 B, or on the right, alpha B op(A)^-1, for a triangular A. */
+SHOAL_API shoal_result shoal_trsm(shoal_stream stream, shoal_side side, shoal_triangle triangle,
+                                  shoal_transpose transpose, int32_t unit_diagonal,
+                                  shoal_scalar alpha, const shoal_array* a, const shoal_array* b);
+
+/* C = alpha op(A) op(A)^T + beta C, for a symmetric C. */
+SHOAL_API shoal_result shoal_syrk(shoal_stream stream, shoal_triangle triangle,
+                                  shoal_transpose transpose, shoal_scalar alpha,
+                                  const shoal_array* a, shoal_scalar beta, const shoal_array* c);
+
+/* As numpy.matmul: an input of one dimension is a vector, and `out` then lacks that dimension. */
+SHOAL_API shoal_result shoal_matmul(shoal_stream stream, const shoal_array* a, const shoal_array* b,
+                                    const shoal_array* out);
 
 /* ---- Devices ---- */
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shoal/core/status.hpp"
+#include "shoal/products.hpp"
 #include "shoal/rectangular.hpp"
 #include "shoal/runtime.hpp"
 #include "shoal/square.hpp"

@@ -11,9 +11,6 @@
 
 namespace shoal {
 
-/// Whether a solve is with the matrix, its transpose or its conjugate transpose.
-enum class Transpose : int { none, transpose, adjoint };
-
 /// Each operation takes the options that its comment names and the last three, and rejects others.
 struct SquareOptions {
   bool positive_definite = false;

@@ -6,10 +6,12 @@ return the same kind of array.
 
 from numpy.linalg import LinAlgError
 
+from . import blas
 from ._cond import cond
 from ._core import get_num_threads, set_num_threads
 from ._core import version as __version__
 from ._lstsq import LstsqResult, lstsq
+from ._matmul import matmul
 from ._qr import QRResult, qr
 from ._spectral import matrix_rank, pinv
 from ._square import (
@@ -35,6 +37,7 @@ __all__ = [
     "SlogdetResult",
     "Status",
     "__version__",
+    "blas",
     "cho_solve",
     "cholesky",
     "cond",
@@ -44,6 +47,7 @@ __all__ = [
     "lstsq",
     "lu_factor",
     "lu_solve",
+    "matmul",
     "matrix_rank",
     "pinv",
     "qr",

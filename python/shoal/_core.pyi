@@ -3,6 +3,7 @@ from typing import Any
 _Operand = tuple[Any, ...]
 
 version: str
+blas_routines: dict[str, int]
 
 def svd(
     a: _Operand,
@@ -23,6 +24,19 @@ def square(
     third: _Operand | None,
     status: _Operand | None,
     options: int,
+    stream: int,
+    /,
+) -> None: ...
+def blas(
+    routine: int,
+    a: _Operand,
+    x: _Operand | None,
+    y: _Operand | None,
+    alpha: complex,
+    beta: complex,
+    options: int,
+    kl: int,
+    ku: int,
     stream: int,
     /,
 ) -> None: ...

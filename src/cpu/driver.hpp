@@ -51,6 +51,15 @@ struct Kernel {
 
 void run(const Kernel& kernel, const void* problem, Offset count);
 
+/// Calls body(line, from, to) on the parts of [first, last), where each line has `length` items.
+template <class Body>
+void for_lines(Offset first, Offset last, Offset length, Body body) {
+  for (Offset line = first / length; line * length < last; ++line) {
+    const Offset start = line * length;
+    body(line, first > start ? first - start : 0, last - start < length ? last - start : length);
+  }
+}
+
 /// On threads that end with the call. OpenMP's start sooner, but then spin for milliseconds, which
 /// starves those of a library that runs next.
 void run_transiently(const Kernel& kernel, const void* problem, Offset count);

@@ -45,6 +45,12 @@ struct Image {
   Value& operator()(int i, int j) const { return data[i * row_stride + j * column_stride]; }
 };
 
+/// The entries [first, last) of a run.
+struct Stretch {
+  Offset first;
+  Offset last;
+};
+
 /// The items from `first` on. Spare lanes repeat the last item: they need no extra iterations, and
 /// they store the same bits in the same place.
 template <class Real>
@@ -69,6 +75,31 @@ class Group {
   template <class Value>
   void store(const Operand& operand, const Image<Value>& image) const {
     move<false>(operand, image);
+  }
+
+  /// Moves the entries stretch_of(line) of each of the image's runs.
+  template <bool Load, class Value, class StretchOf>
+  SHOAL_PACK_FN void move_parts(const Operand& operand, const Image<Value>& image,
+                                StretchOf stretch_of) const {
+    constexpr int parts = RealValue<Value> ? 1 : 2;
+    const Offsets at = offsets(operand, parts);
+    const bool adjacent = parts == 1 && is_packed(operand, 1);
+    const Offset step = image.step * parts;
+    for (Offset line = 0; line < image.lines; ++line) {
+      const Stretch stretch = stretch_of(line);
+      const Offset length = stretch.last - stretch.first;
+      Scalar* const base = static_cast<Scalar*>(operand.data) + line * image.line_stride * parts +
+                           stretch.first * step;
+      Real* const packs = reinterpret_cast<Real*>(image.data + line * image.pitch + stretch.first);
+      if (adjacent) {
+        for (Offset i = 0; i < length; ++i) copy<Load>(packs + i, base + at[0] + i * step, lanes);
+      } else if (image.step == 1) {
+        move_run<Load>(packs, base, at, length * parts);
+      } else {
+        for (Offset i = 0; i < length; ++i)
+          move_run<Load>(packs + i * parts, base + i * step, at, parts);
+      }
+    }
   }
 
   /// Moves `Count` values of each lane if those of all lanes lie back to back, and returns whether
@@ -165,23 +196,7 @@ class Group {
   template <bool Load, class Value>
   [[gnu::noinline, gnu::flatten]] void move(const Operand& operand,
                                             const Image<Value>& image) const {
-    constexpr int parts = RealValue<Value> ? 1 : 2;
-    const Offsets at = offsets(operand, parts);
-    const bool adjacent = parts == 1 && is_packed(operand, 1);
-    const Offset length = image.length;
-    const Offset step = image.step * parts;
-    for (Offset line = 0; line < image.lines; ++line) {
-      Scalar* const base = static_cast<Scalar*>(operand.data) + line * image.line_stride * parts;
-      Real* const packs = reinterpret_cast<Real*>(image.data + line * image.pitch);
-      if (adjacent) {
-        for (Offset i = 0; i < length; ++i) copy<Load>(packs + i, base + at[0] + i * step, lanes);
-      } else if (image.step == 1) {
-        move_run<Load>(packs, base, at, length * parts);
-      } else {
-        for (Offset i = 0; i < length; ++i)
-          move_run<Load>(packs + i * parts, base + i * step, at, parts);
-      }
-    }
+    move_parts<Load>(operand, image, [all = Stretch{0, image.length}](Offset) { return all; });
   }
 
   template <bool Load>

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -60,6 +59,7 @@ struct Routines {
 
 struct Api {
   std::array<Routines, 4> of_type{};
+  std::array<std::array<void*, blas_routines.size()>, 4> blas{};  // null where a type has none
   int pivot_step = 1;
   // Of an OpenBLAS with threads of its own, and otherwise null.
   int (*get_threads)() = nullptr;
@@ -85,6 +85,8 @@ std::optional<Api> bind(void* library, const Dialect& dialect) {
         !(complex ? find(own.complex_gesdd, letter, "gesdd_")
                   : find(own.real_gesdd, letter, "gesdd_")))
       return {};
+    for (std::size_t k = 0; k < blas_routines.size(); ++k)
+      find(api.blas.at(type).at(k), letter, blas_routines.at(k).name, "_");
   }
   const char* (*configuration)() = nullptr;
   if (find(configuration, "openblas_get_config") &&
@@ -156,15 +158,6 @@ struct SharedLimit {
   }
 };
 
-/// Limits a library that uses OpenMP, which has a count for each calling thread.
-template <class Call>
-void for_each_matrix(int count, int threads, Call call) {
-  const int before = omp_get_max_threads();
-  omp_set_num_threads(threads);
-  for (int matrix = 0; matrix < count; ++matrix) call(matrix);
-  omp_set_num_threads(before);
-}
-
 Integer scratch_entries(const Reflectors& q) {
   return std::min<Integer>(q.scratch_entries, std::numeric_limits<int>::max());
 }
@@ -233,6 +226,13 @@ Lapack::~Lapack() {
   const std::lock_guard changing(limit.changing);
   if (--limit.users == 0 && api()->get_threads() != limit.original)
     api()->set_threads(limit.original);
+}
+
+void* Lapack::blas_function(BlasRoutine routine) const {
+  void* const function = api()->blas.at(dtype_).at(static_cast<int>(routine));
+  if (function == nullptr)
+    fail(SHOAL_ERROR_INTERNAL, "the BLAS library has no ", "sdcz"[dtype_], traits_of(routine).name);
+  return function;
 }
 
 int Lapack::getrf(int n, const Stack& a, int count, int* pivots, int* infos) {

@@ -1,7 +1,9 @@
 // OpenBLAS or another LAPACK, loaded on first use.
 #pragma once
 
-#include "shoal/shoal.h"
+#include <omp.h>
+
+#include "base/blas_routines.hpp"
 #include "vendor/library.hpp"
 
 namespace shoal::cpu {
@@ -16,6 +18,15 @@ bool has_lapack();
 bool lapack_svd(shoal_dtype dtype, int m, int n, void* a, Offset pitch, void* s, void* u, void* vh,
                 bool vectors, int threads = 1);
 
+/// Limits a library that uses OpenMP, which has a count for each calling thread.
+template <class Count, class Call>
+void for_each_matrix(Count count, int threads, Call call) {
+  const int before = omp_get_max_threads();
+  omp_set_num_threads(threads);
+  for (Count matrix = 0; matrix < count; ++matrix) call(matrix);
+  omp_set_num_threads(before);
+}
+
 /// Needs has_lapack(). Its routines throw nothing, and any threads may call them at once.
 class Lapack final : public vendor::Library {
  public:
@@ -24,6 +35,9 @@ class Lapack final : public vendor::Library {
   Lapack(const Lapack&) = delete;
   Lapack& operator=(const Lapack&) = delete;
   ~Lapack();
+
+  /// For vendor::call_with_words. It throws if the type has no such routine.
+  [[nodiscard]] void* blas_function(BlasRoutine routine) const;
 
   int getrf(int n, const vendor::Stack& a, int count, int* pivots, int* infos) override;
   void potrf(int n, const vendor::Stack& a, int count, int* infos) override;

@@ -15,15 +15,6 @@ struct SharedDesignKernel {
   routes::Streaming streaming;
 };
 
-/// Calls body(line, from, to) on the parts of [first, last), where each line has `length` items.
-template <class Body>
-void for_lines(Offset first, Offset last, Offset length, Body body) {
-  for (Offset line = first / length; line * length < last; ++line) {
-    const Offset start = line * length;
-    body(line, first > start ? first - start : 0, last - start < length ? last - start : length);
-  }
-}
-
 /// Defined in shared_design_kernel.cpp, once for each instruction set.
 template <Isa>
 SharedDesignKernel shared_design_kernel(const FitProblem& problem, shoal_dtype dtype);

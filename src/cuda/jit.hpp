@@ -23,7 +23,7 @@ struct KernelFamily {
 /// One kernel of a family.
 struct KernelId {
   const KernelFamily* family;
-  std::array<int, 56> words{};
+  std::array<int, 64> words{};
   int word_count;
 
   template <class Plan>

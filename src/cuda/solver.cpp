@@ -209,6 +209,30 @@ Solver::~Solver() {
   pool.idle.splice(pool.idle.begin(), borrowed_);
 }
 
+void Solver::blas(const vendor::BlasInvocation& call) {
+  using vendor::BlasArgument;
+  const bool strided =
+      call.count > 1 && (call.routine == BlasRoutine::gemm || call.routine == BlasRoutine::gemv);
+  const std::string name = std::string("cublas") + "SDCZ"[dtype_] + traits_of(call.routine).name +
+                           (strided ? "StridedBatched" : "_v2");
+  void* const function = api().in_blas(name.c_str());
+  for (Offset item = 0; item < (strided ? 1 : call.count); ++item) {
+    vendor::BlasWords words{reinterpret_cast<std::intptr_t>(borrowed_.front().blas)};
+    int used = 1;
+    for (int k = 0; k < call.argument_count; ++k) {
+      const BlasArgument& argument = call.arguments.at(k);
+      words.at(used++) = argument.kind == BlasArgument::scalar
+                             ? reinterpret_cast<std::intptr_t>(&call.scalars.at(argument.value))
+                             : argument.value + item * argument.stride * item_bytes(dtype_);
+      // A stride follows the leading dimension or the increment of its array.
+      if (strided && k > 0 && call.arguments.at(k - 1).kind == BlasArgument::array)
+        words.at(used++) = call.arguments.at(k - 1).stride;
+    }
+    if (strided) words.at(used) = call.count;
+    check_blas(vendor::call_with_words(function, words), "run a BLAS routine");
+  }
+}
+
 int Solver::getrf(int n, const Stack& a, int count, int* pivots, int* infos) {
   const SolverHandles& handles = borrowed_.front();
   if (batches_getrf(batching_, n, count)) {

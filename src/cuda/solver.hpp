@@ -5,6 +5,7 @@
 
 #include "cuda/driver.hpp"
 #include "shoal/shoal.h"
+#include "vendor/blas_invocation.hpp"
 #include "vendor/library.hpp"
 
 namespace shoal::cuda {
@@ -30,6 +31,8 @@ class Solver final : public vendor::Library {
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
   ~Solver();
+
+  void blas(const vendor::BlasInvocation& call);
 
   int getrf(int n, const vendor::Stack& a, int count, int* pivots, int* infos) override;
   void potrf(int n, const vendor::Stack& a, int count, int* infos) override;

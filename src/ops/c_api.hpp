@@ -25,6 +25,12 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
+inline bool is_upper(shoal_triangle triangle) {
+  if (static_cast<unsigned>(triangle) > SHOAL_UPPER)
+    reject("triangle is ", triangle, ", expected SHOAL_LOWER or SHOAL_UPPER");
+  return triangle == SHOAL_UPPER;
+}
+
 /// Gives the call to `run`, with what every C function passes in a form of its own: a stream that
 /// may be SHOAL_PREPARE_ONLY, and a status that is null or has an entry for each item of the batch.
 /// `batch_of_call` checks the inputs, and returns a Broadcast.

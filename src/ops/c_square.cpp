@@ -14,10 +14,7 @@ static_assert(static_cast<Transpose>(SHOAL_TRANSPOSE) == Transpose::transpose &&
 shoal_result run(SquareCall call, shoal_stream stream, int32_t* status,
                  shoal_triangle triangle = SHOAL_LOWER) {
   return shoal::ops::guarded([&] {
-    if (static_cast<unsigned>(triangle) > SHOAL_UPPER) {
-      shoal::reject("triangle is ", triangle, ", expected SHOAL_LOWER or SHOAL_UPPER");
-    }
-    call.upper = triangle == SHOAL_UPPER;
+    call.upper = shoal::ops::is_upper(triangle);
     shoal::ops::submit(shoal::detail::square, call, stream, status, shoal::ops::square_batch);
   });
 }

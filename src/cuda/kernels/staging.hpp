@@ -45,6 +45,11 @@ struct BlockMemory {
   }
 };
 
+/// Wants every entry.
+struct Everything {
+  SHOAL_FN bool operator()(int /*i*/, int /*j*/) const { return true; }
+};
+
 template <int Threads, int Matrices>
 class Mover {
  public:
@@ -114,7 +119,8 @@ class Mover {
                            Wanted wanted) const {
     constexpr int width = Aligned && L.order == Order::rows ? L.width : 1;
     using Entry = Walk<Layout{L.order, L.dense, width}, Matrices, Columns, Bound>;
-    if (L.dense == 1 && L.order == Order::rows && start_flat_load(operand, rows, Columns, stage))
+    if (L.dense == 1 && L.order == Order::rows &&
+        start_flat_load(operand, rows, Columns, stage, wanted))
       return;
     if constexpr (uses_table<L>) sync();  // the last operand's offsets may still be in use
     if (prepare<L>(operand)) sync();
@@ -139,11 +145,12 @@ class Mover {
 
   /// Syncs, and stores the first `columns` columns, taking column j of each matrix from the stage's
   /// column j + shift(matrix, j). The caller syncs before it writes to the stage or stores again.
-  /// Aligned is as for `load`, and also says that the shifts are zero.
+  /// Aligned is as for `load`, and also says that the shifts are zero. Only entries that are
+  /// wanted(i, j) are written; those of a row lie together, at one of its ends.
   template <Layout L, int Columns, bool Conjugate, bool Aligned = false, class Value, class Index,
-            class Bound, class Shift>
+            class Bound, class Shift, class Wanted = Everything>
   SHOAL_FN void store(const Operand& operand, Rows<Bound> rows, int columns,
-                      Stage<Value, Index> stage, Shift shift) const {
+                      Stage<Value, Index> stage, Shift shift, Wanted wanted = {}) const {
     using Entry = Walk<L, Matrices, Columns, Bound>;
     prepare<L>(operand);
     sync();
@@ -165,7 +172,15 @@ class Mover {
           packet.items[w] = Conjugate ? conj(x) : x;
         });
         if (entry.matrix_is_below(live_) && (columns == Columns || entry.column() < columns)) {
-          *address<Value>(operand, entry) = packet;
+          const auto wants = [&](int w) { return wanted(entry.row(), entry.column() + w); };
+          auto* const to = address<Value>(operand, entry);
+          if (wants(0) && wants(L.width - 1)) {
+            *to = packet;
+          } else {
+            repeat(Fixed<L.width>{}, [&](int w) {
+              if (wants(w)) to->items[w] = packet.items[w];
+            });
+          }
         }
       });
     });
@@ -173,14 +188,14 @@ class Mover {
 
  private:
   /// If the stage has no gaps either, wide copies can ignore where rows end. Returns whether so.
-  template <class Value, class Bound>
+  template <class Value, class Bound, class Wanted>
   SHOAL_FN bool start_flat_load(const Operand& operand, Rows<Bound> rows, int columns,
-                                Stage<Value, int> stage) const {
-    using Wide = Packet<Value, 16 / sizeof(Value)>;
+                                Stage<Value, int> stage, Wanted wanted) const {
+    constexpr int width = 16 / sizeof(Value);
+    using Wide = Packet<Value, width>;
     const int size = rows.bound * columns;
-    if (Matrices * sizeof(Value) % 16 != 0 || stage.matrix_stride != size ||
-        rows.count != rows.bound || live_ < Matrices ||
-        reinterpret_cast<unsigned long long>(operand.data) % 16 != 0) {
+    if (Matrices * size % width != 0 || stage.matrix_stride != size || rows.count != rows.bound ||
+        live_ < Matrices || reinterpret_cast<unsigned long long>(operand.data) % 16 != 0) {
       return false;
     }
     const auto* const from =
@@ -189,7 +204,12 @@ class Mover {
     SHOAL_UNROLL
     for (int start = 0; start < packets; start += Threads) {
       const int k = start + static_cast<int>(thread_index());
-      if (k < packets) start_copy(reinterpret_cast<Wide*>(stage.data) + k, from + k, true);
+      bool needed = columns * sizeof(Value) <= 96;  // short rows leave no sector unread
+      repeat(Fixed<width>{}, [&](int w) {
+        const unsigned place = static_cast<unsigned>(k * width + w) % size;
+        needed = needed || wanted(place / columns, place % columns);
+      });
+      if (k < packets) start_copy(reinterpret_cast<Wide*>(stage.data) + k, from + k, needed);
     }
     return true;
   }

@@ -1,0 +1,39 @@
+// BLAS on a GPU.
+#pragma once
+
+#include <optional>
+
+#include "cuda/jit.hpp"
+#include "cuda/kernels/blas_plan.hpp"
+#include "shoal/shoal.h"
+
+namespace shoal::cuda {
+
+inline constexpr KernelFamily staged_blas_family{"staged_blas", "cuda/kernels/blas_kernel.hpp",
+                                                 "BlasPlan", "BlasProblem", "StagedBlasBlock"};
+inline constexpr KernelFamily direct_blas_family{"direct_blas", "cuda/kernels/blas_kernel.hpp",
+                                                 "BlasPlan", "BlasProblem", "DirectBlasBlock"};
+
+inline KernelId kernel_of(const BlasPlan& plan) {
+  return {plan.route.matrices > 0 ? staged_blas_family : direct_blas_family, plan};
+}
+
+/// The tuned routes, from blas_tuning.cpp.
+BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
+bool prefers_cublas(const BlasProblem& problem, shoal_dtype dtype);
+
+/// Nothing if the route cannot do this problem, or does not fit the GPU.
+std::optional<BlasPlan> plan_for(const BlasProblem& problem, shoal_dtype dtype, BlasRoute route,
+                                 const GpuInfo& gpu);
+
+/// What a launch counts, and how many of them a block takes.
+Offset launch_count(const BlasProblem& problem, const BlasRoute& route);
+inline int block_count(const BlasRoute& route) {
+  return route.matrices > 0 ? route.matrices : route.threads / route.team;
+}
+
+void launch_blas(const BlasProblem& problem, const BlasPlan& plan, const Queue& queue);
+
+void blas(const BlasProblem& problem, shoal_dtype dtype, const Queue& queue);
+
+}  // namespace shoal::cuda

@@ -1,0 +1,120 @@
+// Which route a BLAS problem takes on a GPU. Measured with bench/shoal_tune on an H100.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "base/array.hpp"
+#include "base/integers.hpp"
+#include "cuda/blas.hpp"
+
+namespace shoal::cuda {
+namespace {
+
+/// Up to this size, a call needs neither cuBLAS nor workspace.
+constexpr int largest_own = 64;
+/// Each staged shape is a kernel of its own.
+constexpr int largest_staged = 128;
+/// Several blocks must fit a multiprocessor, so that some load while others work.
+constexpr Offset block_bytes = 24 << 10;
+constexpr Offset largest_staged_bytes = 104 << 10;
+constexpr Offset launch_work = 1 << 17;  // multiplications
+
+bool is_closer(Offset stride, Offset other) {
+  return stride != 0 && (other == 0 || std::abs(stride) < std::abs(other));
+}
+
+/// The way in which an array's entries are closest.
+Order order_of(const BlasProblem& problem, const Structure& shape, const Operand& operand) {
+  const Offset down = shape.array_rows() > 1 ? operand.row_stride : 0;
+  const Offset across = shape.array_columns() > 1 ? operand.column_stride : 0;
+  if (problem.batch.extents[0] >= interleaved_items / 2 &&
+      is_closer(operand.batch_strides[0], down) && is_closer(operand.batch_strides[0], across)) {
+    return Order::batch;
+  }
+  return is_closer(down, across) ? Order::columns : Order::rows;
+}
+
+/// Patches of at most `most` lines, as even as can be.
+int patch_side(int extent, int most) { return divide_up(extent, divide_up(extent, most)); }
+
+BlasRoute direct_route(const BlasProblem& problem) {
+  const BlasForm& form = problem.form;
+  const Structure& a = form.a;
+  BlasRoute route{0, 128, 1, 1, 1, order_of(problem, form.c, problem.c)};
+  const bool solves = form.task == BlasTask::solve;
+  if (form.is_level_3()) {
+    route.patch_rows = route.patch_columns = 4;
+  } else if (a.is_plain() && form.depth() <= 1) {
+    (route.order == Order::columns ? route.patch_columns : route.patch_rows) = 4;
+  } else if (a.has_entries()) {
+    const Order order = order_of(problem, a, problem.a);
+    if (order == Order::batch) route.order = order;
+    // A team reads along a row of A, if that is the way of its memory or nothing else fills the
+    // GPU.
+    const bool by_lines = (order == Order::rows) != (a.storage != Storage::full && a.turned == 0);
+    const bool along_rows = a.storage == Storage::band ? order == Order::columns : by_lines;
+    const int terms = std::min(a.below + a.above + 1, a.columns);
+    if (order != Order::batch && terms >= 16 && (along_rows || solves || a.is_mirrored()))
+      route.team = terms >= 128 ? 32 : 8;
+    if (solves && a.storage != Storage::band) route.patch_rows = 4;
+  }
+  return route;
+}
+
+BlasRoute staged_route(const BlasProblem& problem, int bytes) {
+  const BlasForm& form = problem.form;
+  const int n = form.rows();
+  BlasRoute route{1, 128, 1, 1, 1};
+  if (form.task == BlasTask::solve) {
+    if (form.a.storage != Storage::band) {
+      route.patch_rows = patch_side(n, 4);
+      route.patch_columns = form.columns() >= 32 && bytes < 16 ? 2 : 1;
+      if (form.columns() < 8 && n >= 16) route.team = n >= 48 ? 8 : 4;
+    }
+  } else if (form.a.is_plain() && form.columns() > 1) {
+    route.patch_rows = patch_side(n, n >= 16 ? 4 : 2);
+    route.patch_columns = patch_side(form.columns(), 4);
+    if (form.task == BlasTask::update) route.patch_rows = route.patch_columns;
+  }
+  const Offset item_bytes = std::max<Offset>(form.entries() * bytes, 16);
+  route.matrices =
+      static_cast<int>(std::bit_floor<unsigned>(std::max<Offset>(block_bytes / item_bytes, 1)));
+  if (item_bytes > block_bytes) route.threads = 256;
+  return route;
+}
+
+}  // namespace
+
+BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
+  const BlasForm& form = problem.form;
+  const int bytes = item_bytes(dtype);
+  const bool small = form.size() <= largest_own;
+  if (form.size() > largest_staged || (!small && form.entries() * bytes > largest_staged_bytes))
+    return direct_route(problem);
+  // A call that takes no longer than its launch is not worth compiling a kernel for its shape.
+  const bool is_one_step = form.task != BlasTask::solve && form.in_place == 0;
+  if (is_one_step && problem.batch.count * form.a.array_size() * form.columns() <= launch_work)
+    return direct_route(problem);
+  BlasRoute route = staged_route(problem, bytes);
+  // With the batch last, a few items would not fill the lines of memory that they touch.
+  const bool batch_last = order_of(problem, form.c, problem.c) == Order::batch;
+  if (batch_last && route.matrices * bytes < 64 && form.in_place == 0) return direct_route(problem);
+  for (; route.matrices > 0; route.matrices /= 2) {
+    if (plan_for(problem, dtype, route, gpu)) return route;
+  }
+  return direct_route(problem);
+}
+
+bool prefers_cublas(const BlasProblem& problem, shoal_dtype /*dtype*/) {
+  const BlasForm& form = problem.form;
+  if (form.size() <= largest_own) return false;
+  const Offset count = problem.batch.count;
+  // Of these alone, cuBLAS takes a batch in one call.
+  if (form.is_plain() && form.depth() > 1) return form.is_level_3() || form.size() > largest_staged;
+  // A call for each item costs about as much as our kernel takes for this many multiplications.
+  const double work = static_cast<double>(form.a.array_size()) * form.columns();
+  const double call = form.is_level_3() ? 5e7 : 4e6;
+  return work > call || (count <= 2 && (form.size() > largest_staged || form.is_level_3()));
+}
+
+}  // namespace shoal::cuda
