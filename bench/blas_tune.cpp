@@ -23,6 +23,7 @@ std::vector<BlasRoute> candidates(const BlasForm& form, const BlasRoute& tuned) 
     if (tuned.matrices > 1) vary().matrices /= 2;
     if (tuned.matrices > 2) vary().matrices /= 4;
     vary().skips_c ^= 1;
+    for (const int bytes : {32, 1 << 20}) vary().shortest_padded = bytes;
   }
   const bool solves = form.task == BlasTask::solve;
   if (form.depth() >= 8 && form.columns() == 1) {
@@ -32,16 +33,16 @@ std::vector<BlasRoute> candidates(const BlasForm& form, const BlasRoute& tuned) 
   }
   if (form.a.is_plain() || (solves && form.a.storage != Storage::band)) {
     for (const auto& [rows, columns] : {std::pair{1, 1},
-                                       {1, 4},
-                                       {2, 1},
-                                       {2, 2},
-                                       {4, 1},
-                                       {4, 2},
-                                       {4, 4},
-                                       {8, 1},
-                                       {8, 2},
-                                       {8, 4},
-                                       {8, 8}}) {
+                                        {1, 4},
+                                        {2, 1},
+                                        {2, 2},
+                                        {4, 1},
+                                        {4, 2},
+                                        {4, 4},
+                                        {8, 1},
+                                        {8, 2},
+                                        {8, 4},
+                                        {8, 8}}) {
       const bool pays =
           form.is_level_3() ? rows * columns * 4 >= form.depth() : rows * columns <= 8;
       if (!pays || rows > form.rows() || columns > form.columns()) continue;
@@ -78,7 +79,9 @@ void blas_routes(const Case& given, Device device, const RouteVisitor& visit) {
         return arrays.error(16);
       };
       visit({concatenate("m", route.matrices, "t", route.threads, "/", route.team, "p",
-                         route.patch_rows, route.patch_columns, route.skips_c != 0 ? "s" : ""),
+                         route.patch_rows, route.patch_columns, route.skips_c != 0 ? "s" : "",
+                         route.shortest_padded < 128 ? "+" : "",
+                         route.shortest_padded > 128 ? "-" : ""),
              cuda::kernel_of(*plan), what.count, launch, error});
     }
   });

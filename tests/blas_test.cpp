@@ -99,8 +99,8 @@ class Blas : public testing::TestWithParam<int> {
 
 TEST_P(Blas, IsRightOnEachRouteOfTheCpu) {
   for (const cpu::Isa isa : {cpu::Isa::baseline, cpu::Isa::avx2, cpu::Isa::avx512}) {
-    for (const auto route :
-         {cpu::BlasRoute::scalars, cpu::BlasRoute::lanes, cpu::BlasRoute::library}) {
+    for (const auto route : {cpu::BlasRoute::scalars, cpu::BlasRoute::strips, cpu::BlasRoute::dots,
+                             cpu::BlasRoute::lanes, cpu::BlasRoute::library}) {
       SCOPED_TRACE(concatenate(cpu::name(isa), ", route ", static_cast<int>(route)));
       for (int round = 0; round < 24 && cpu::is_supported(isa); ++round) {
         const BlasCase what = draw.small(round % 4 == 0 ? 21 : 7, draw.among({1, 3, 37, 70}));
@@ -150,6 +150,16 @@ TEST_P(BlasOfSharedMatrix, JoinsAndFoldsItems) {
         expect_right(what, device());
       }
     }
+  }
+}
+
+TEST_P(BlasOfSharedMatrix, TransformsListsOfPoints) {
+  Drawer draw(BlasRoutine::gemv);
+  for (int round = 0; round < (GetParam() == SHOAL_CPU ? 100 : 6); ++round) {
+    BlasCase what = draw.call({1 + draw.below(5), 1 + draw.below(5), 0}, draw.among({15, 64, 301}));
+    what.layouts = {what.layouts[0]};
+    what.shared = {true};
+    expect_right(what, device());
   }
 }
 

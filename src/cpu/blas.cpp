@@ -49,20 +49,18 @@ class Kernels final : public routes::BlasKernels {
         route_(route),
         isa_(isa) {}
 
-  void own(const BlasProblem& problem) override {
-    const bool in_lanes =
-        route_ == BlasRoute::lanes || (route_ != BlasRoute::scalars && suits_lanes(problem));
-    const auto pick = [&](auto isa) { return blas_kernel<isa.value>(problem, dtype, in_lanes); };
+  void own(const BlasProblem& given) override {
+    BlasProblem problem = given;
+    const BlasRoute route = own_route(problem);
+    const auto pick = [&](auto isa) { return blas_kernel<isa.value>(problem, dtype, route); };
     run(with_isa(isa_, pick), &problem, problem.batch.count);
   }
 
-  bool prefers_library(const BlasProblem& problem) override {
+  bool prefers_library(const BlasProblem& given) override {
     if (route_) return route_ == BlasRoute::library && has_lapack();
-    const BlasForm& form = problem.form;
-    const double work = static_cast<double>(form.a.array_size()) * form.columns();
-    return work > (suits_lanes(problem) ? tuning::most_work_in_lanes(form, dtype)
-                                        : tuning::most_work_on_scalars) &&
-           has_lapack();
+    BlasProblem problem = given;
+    const BlasRoute route = own_route(problem);
+    return !tuning::beats_library(route, problem, dtype) && has_lapack();
   }
 
   /// Gives each thread items of its own, or else each item all the threads.
@@ -81,9 +79,41 @@ class Kernels final : public routes::BlasKernels {
   }
 
  private:
-  [[nodiscard]] bool suits_lanes(const BlasProblem& problem) const {
-    return problem.batch.count >= tuning::fewest_blas_items_in_lanes &&
-           problem.form.entries() * item_bytes(dtype) <= tuning::largest_blas_item_in_lanes;
+  /// The route, if any, that fills the lanes from the memory of one item.
+  [[nodiscard]] std::optional<BlasRoute> within_item(const BlasProblem& problem) const {
+    const BlasForm& form = problem.form;
+    if (isa_ == Isa::baseline || is_complex(dtype) || form.paired != 0) return {};
+    if (form.columns() == 1) {
+      if (form.is_plain() && problem.a.column_stride == 1 && problem.b.row_stride == 1)
+        return BlasRoute::dots;
+    } else if (form.c.storage == Storage::full && problem.c.column_stride == 1) {
+      if (form.task == BlasTask::solve ? form.a.storage == Storage::full
+                                       : form.a.is_plain() && problem.b.column_stride == 1)
+        return BlasRoute::strips;
+    }
+    return {};
+  }
+
+  /// It may restate the problem for the route.
+  [[nodiscard]] BlasRoute own_route(BlasProblem& problem) const {
+    const bool fills_lanes =
+        problem.batch.count >= tuning::fewest_blas_items_in_lanes &&
+        problem.form.entries() * item_bytes(dtype) <= tuning::largest_blas_item_in_lanes;
+    const auto takes = [&](std::optional<BlasRoute> route, const BlasForm& form) {
+      return route &&
+             (route_ ? route == route_ : !fills_lanes || tuning::beats_lanes(*route, form, dtype));
+    };
+    if (const auto route = within_item(problem); takes(route, problem.form)) return *route;
+    if (problem.form.a.is_plain()) {
+      const BlasProblem turned = transposed(problem);
+      if (const auto route = within_item(turned); takes(route, turned.form)) {
+        problem = turned;
+        return *route;
+      }
+    }
+    const bool in_lanes =
+        route_ == BlasRoute::lanes || (route_ != BlasRoute::scalars && fills_lanes);
+    return in_lanes ? BlasRoute::lanes : BlasRoute::scalars;
   }
 
   std::optional<BlasRoute> route_;

@@ -9,15 +9,18 @@
 
 namespace shoal::cpu {
 
+/// Where a route cannot do a problem, another one does.
 enum class BlasRoute {
-  scalars,  // an item at a time, in place
-  lanes,
-  library,  // where it can do the problem, and otherwise the better of the others
+  scalars,  // an item at a time, where it lies
+  strips,   // the same, with its columns in the lanes
+  dots,     // the same, with the terms of each sum in the lanes
+  lanes,    // with an item in each
+  library,
 };
 
 /// Defined in blas_kernel.cpp, once for each instruction set.
 template <Isa>
-Kernel blas_kernel(const BlasProblem& problem, shoal_dtype dtype, bool in_lanes);
+Kernel blas_kernel(const BlasProblem& problem, shoal_dtype dtype, BlasRoute route);
 
 void blas(const BlasProblem& problem, shoal_dtype dtype, Isa isa);
 /// By a route that is given, if any is.

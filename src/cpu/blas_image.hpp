@@ -38,13 +38,13 @@ class BlasImage {
       packed_size_ = static_cast<int>(size);
   }
 
-  void load(const Group<Real>& group) const {
+  [[gnu::noinline]] void load(const Group<Real>& group) const {
     if (!shape_.has_entries()) return;
     if (is_triangle_ && shape_.rows > largest_whole_triangle) return move_triangle<true>(group);
     if (!move_packed<true>(group)) group.load(operand_, image);
   }
 
-  void store(const Group<Real>& group) const {
+  [[gnu::noinline]] void store(const Group<Real>& group) const {
     if (is_triangle_) return move_triangle<false>(group);
     if (!move_packed<false>(group)) group.store(operand_, image);
   }

@@ -68,6 +68,7 @@ void spread(const Kernel& kernel, const void* problem, Offset count, ThreadsFor 
   // Allocated here, because nothing may throw inside the threads. A spare line between their shares
   // keeps one thread's prefetches out of the next one's.
   const std::size_t share = (kernel.scratch_bytes / scratch_alignment + 4) * scratch_alignment;
+  if (threads == 1 && kernel.scratch_bytes == 0) return kernel.run(problem, 0, count, nullptr);
   const ScratchMemory scratch = allocate_scratch(share * threads);
   if (threads == 1) return kernel.run(problem, 0, count, scratch.get());
 

@@ -36,9 +36,7 @@ class Kernels final : public routes::BlasKernels {
     return choose(problem, dtype, gpu_).matrices > 0;
   }
 
-  bool prefers_library(const BlasProblem& problem) override {
-    return prefers_cublas(problem, dtype);
-  }
+  bool prefers_library(const BlasProblem& problem) override { return prefers_cublas(problem); }
 
   void library(const vendor::BlasInvocation& call) override {
     Solver solver(queue_, dtype, Batching::fastest);

@@ -20,7 +20,7 @@ inline KernelId kernel_of(const BlasPlan& plan) {
 
 /// The tuned routes, from blas_tuning.cpp.
 BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
-bool prefers_cublas(const BlasProblem& problem, shoal_dtype dtype);
+bool prefers_cublas(const BlasProblem& problem);
 
 /// Nothing if the route cannot do this problem, or does not fit the GPU.
 std::optional<BlasPlan> plan_for(const BlasProblem& problem, shoal_dtype dtype, BlasRoute route,

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <limits>
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
@@ -15,9 +16,14 @@ constexpr int largest_own = 64;
 /// Each staged shape is a kernel of its own.
 constexpr int largest_staged = 128;
 /// Several blocks must fit a multiprocessor, so that some load while others work.
-constexpr Offset block_bytes = 24 << 10;
+constexpr Offset block_bytes = 12 << 10;
 constexpr Offset largest_staged_bytes = 104 << 10;
 constexpr Offset launch_work = 1 << 17;  // multiplications
+
+/// Whether the patches of an item can all run at once, from where it lies.
+bool is_one_step(const BlasForm& form) {
+  return form.task != BlasTask::solve && form.in_place == 0;
+}
 
 bool is_closer(Offset stride, Offset other) {
   return stride != 0 && (other == 0 || std::abs(stride) < std::abs(other));
@@ -45,7 +51,7 @@ BlasRoute direct_route(const BlasProblem& problem) {
   if (form.is_level_3()) {
     route.patch_rows = route.patch_columns = 4;
   } else if (a.is_plain() && form.depth() <= 1) {
-    (route.order == Order::columns ? route.patch_columns : route.patch_rows) = 4;
+    (route.order == Order::columns ? route.patch_columns : route.patch_rows) = 8;
   } else if (a.has_entries()) {
     const Order order = order_of(problem, a, problem.a);
     if (order == Order::batch) route.order = order;
@@ -55,31 +61,61 @@ BlasRoute direct_route(const BlasProblem& problem) {
     const bool along_rows = a.storage == Storage::band ? order == Order::columns : by_lines;
     const int terms = std::min(a.below + a.above + 1, a.columns);
     if (order != Order::batch && terms >= 16 && (along_rows || solves || a.is_mirrored()))
-      route.team = terms >= 128 ? 32 : 8;
-    if (solves && a.storage != Storage::band) route.patch_rows = 4;
+      route.team = terms >= 512 || solves ? 32 : (terms >= 128 ? 16 : 8);
+    // Finding an item costs much, so a patch has several rows if there are enough to go round.
+    const bool plenty = problem.batch.count * form.rows() >= 1 << 17;
+    if (solves ? a.storage != Storage::band : a.is_plain() && plenty) route.patch_rows = 4;
   }
   return route;
 }
 
-BlasRoute staged_route(const BlasProblem& problem, int bytes) {
+int items_for_block(const BlasProblem& problem, int bytes) {
+  const BlasForm& form = problem.form;
+  const Offset a = problem.shares(problem.a) ? 0 : form.a.array_size() * bytes;
+  const Offset b = problem.shares(problem.b) || form.gram != 0 ? 0 : form.b.array_size() * bytes;
+  const Offset c = form.c.array_size() * bytes;
+  // Few threads work on a solve, and for long.
+  const Offset room = form.task == BlasTask::solve ? 3 * block_bytes : block_bytes;
+  auto items = static_cast<int>(std::bit_floor<unsigned>(std::max<Offset>(room / (a + b + c), 1)));
+  // Wide copies need each block's share to start at a multiple of 16 bytes.
+  while (items * std::max({a, b, c}) % 16 != 0 && 2 * items * (a + b + c) <= 4 * block_bytes)
+    items *= 2;
+  return items;
+}
+
+BlasRoute staged_route(const BlasProblem& problem, shoal_dtype dtype) {
+  const int bytes = item_bytes(dtype);
   const BlasForm& form = problem.form;
   const int n = form.rows();
+  const bool solves = form.task == BlasTask::solve;
   BlasRoute route{1, 128, 1, 1, 1};
-  if (form.task == BlasTask::solve) {
-    if (form.a.storage != Storage::band) {
-      route.patch_rows = patch_side(n, 4);
-      route.patch_columns = form.columns() >= 32 && bytes < 16 ? 2 : 1;
-      if (form.columns() < 8 && n >= 16) route.team = n >= 48 ? 8 : 4;
-    }
+  if (solves && form.a.storage == Storage::band) {
+    if (form.a.below + form.a.above >= 4) route.team = form.a.below + form.a.above >= 8 ? 4 : 2;
+  } else if (solves) {
+    route.patch_rows = patch_side(n, 4);
+    route.patch_columns = form.columns() >= 32 && bytes < 16 ? 2 : 1;
+    if (form.columns() < 8 && n >= 16) route.team = n >= 48 ? 16 : 4;
+  } else if (form.c.storage == Storage::packed) {
+    route.patch_rows = patch_side(n, 4);
   } else if (form.a.is_plain() && form.columns() > 1) {
-    route.patch_rows = patch_side(n, n >= 16 ? 4 : 2);
+    const bool large = std::min({n, form.columns(), form.depth()}) >= 48 && bytes < 16;
+    route.patch_rows = patch_side(n, large ? 8 : (n >= 16 ? 4 : 2));
     route.patch_columns = patch_side(form.columns(), 4);
-    if (form.task == BlasTask::update) route.patch_rows = route.patch_columns;
+    if (form.task == BlasTask::update && !large) route.patch_rows = route.patch_columns;
   }
-  const Offset item_bytes = std::max<Offset>(form.entries() * bytes, 16);
-  route.matrices =
-      static_cast<int>(std::bit_floor<unsigned>(std::max<Offset>(block_bytes / item_bytes, 1)));
-  if (item_bytes > block_bytes) route.threads = 256;
+  if (solves) {
+    route.shortest_padded = 32;
+  } else if (!form.is_level_3()) {
+    route.threads = 256;
+  } else if (std::min(n, form.columns()) >= 16) {
+    const bool is_even = form.columns() * bytes % 16 == 0;
+    route.skips_c = form.task == BlasTask::update || !is_even || is_complex(dtype);
+    // The threads of a warp then share a few rows of A, and read along those of B.
+    if (form.columns() >= 32 && form.gram == 0 && problem.b.column_stride == 1 &&
+        problem.c.column_stride == 1)
+      route.shortest_padded = std::numeric_limits<int>::max();
+  }
+  route.matrices = items_for_block(problem, bytes);
   return route;
 }
 
@@ -92,20 +128,23 @@ BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& g
   if (form.size() > largest_staged || (!small && form.entries() * bytes > largest_staged_bytes))
     return direct_route(problem);
   // A call that takes no longer than its launch is not worth compiling a kernel for its shape.
-  const bool is_one_step = form.task != BlasTask::solve && form.in_place == 0;
-  if (is_one_step && problem.batch.count * form.a.array_size() * form.columns() <= launch_work)
+  if (is_one_step(form) &&
+      problem.batch.count * form.a.array_size() * form.columns() <= launch_work)
     return direct_route(problem);
-  BlasRoute route = staged_route(problem, bytes);
+  BlasRoute route = staged_route(problem, dtype);
   // With the batch last, a few items would not fill the lines of memory that they touch.
   const bool batch_last = order_of(problem, form.c, problem.c) == Order::batch;
   if (batch_last && route.matrices * bytes < 64 && form.in_place == 0) return direct_route(problem);
+  if (classify(problem.batch, problem.c, form.rows(), form.columns(), bytes, true).dense == 0 ||
+      form.c.storage != Storage::full)
+    route.skips_c = 0;
   for (; route.matrices > 0; route.matrices /= 2) {
     if (plan_for(problem, dtype, route, gpu)) return route;
   }
   return direct_route(problem);
 }
 
-bool prefers_cublas(const BlasProblem& problem, shoal_dtype /*dtype*/) {
+bool prefers_cublas(const BlasProblem& problem) {
   const BlasForm& form = problem.form;
   if (form.size() <= largest_own) return false;
   const Offset count = problem.batch.count;
@@ -114,7 +153,8 @@ bool prefers_cublas(const BlasProblem& problem, shoal_dtype /*dtype*/) {
   // A call for each item costs about as much as our kernel takes for this many multiplications.
   const double work = static_cast<double>(form.a.array_size()) * form.columns();
   const double call = form.is_level_3() ? 5e7 : 4e6;
-  return work > call || (count <= 2 && (form.size() > largest_staged || form.is_level_3()));
+  const bool is_short = form.size() <= largest_staged && is_one_step(form) && !form.is_level_3();
+  return work > call || (count <= 2 && !is_short);
 }
 
 }  // namespace shoal::cuda

@@ -41,15 +41,25 @@ struct Multiplier {
   }
 };
 
-/// Divides without squaring anything that could overflow or underflow.
+/// Returns a function that divides by a number of any size. All that is slow is done here, ahead of
+/// the chain of steps that wait for each other's quotients.
 template <class Value>
 SHOAL_FN auto divider_by(Value divisor) {
+  using Real = RealOf<Value>;
+  Real size(0);
+  for_parts(divisor, [&](Real part) { size = max(size, abs(part)); });
+  const Real scale = Exponents<Real>::power(-Exponents<Real>::of(size));
+  const Value scaled = divisor * scale;
+  const Value inverse = reciprocal(scaled);
   if constexpr (RealValue<Value>) {
-    return [divisor](Value x) { return x / divisor; };
+    // The correction makes exact quotients exact. A zero or an infinity would turn it to NaN.
+    return [=, rough = rough_reciprocal(scaled)](Value x) {
+      const Value guess = x * inverse;
+      const Value corrected = fma(fma(-scaled, guess, x), inverse, guess);
+      return select(abs(corrected) <= Real(LimitsOf<Value>::largest), corrected, x * rough) * scale;
+    };
   } else {
-    using Powers = Exponents<RealOf<Value>>;
-    const auto scale = Powers::power(-Powers::of(max(abs(divisor.re), abs(divisor.im))));
-    return [scale, inverse = reciprocal(divisor * scale)](Value x) { return x * inverse * scale; };
+    return [=](Value x) { return x * inverse * scale; };
   }
 }
 

@@ -128,7 +128,7 @@ class StagedBlasBlock {
     if constexpr (Plan.route.skips_c == 0) {
       mover_.template store<Plan.c.layout, at.c.length, false, (at.c.width > 1)>(
           as_lines<Plan.c>(problem_.c), Rows<Fixed<at.c.lines>>{{}, at.c.lines}, at.c.length,
-          stage<at.c>(), [](int, int) { return 0; }, wanted<Plan.form.c, Plan.c>());
+          stage<at.c>(), [](int, int) { return 0; }, Wanted<Plan.form.c, Plan.c>{});
     }
   }
 
@@ -138,14 +138,15 @@ class StagedBlasBlock {
     return How.by_columns != 0 ? transposed(operand) : operand;
   }
 
+  /// The entries of an array that hold those of its matrix.
   template <Structure Shape, BlasStaging How>
-  SHOAL_FN static auto wanted() {
-    return [](int line, int place) {
+  struct Wanted {
+    SHOAL_FN bool operator()(int line, int place) const {
       constexpr Structure shape = Shape;
       return Shape.storage != Storage::full ||
              (How.by_columns != 0 ? shape.stores(place, line) : shape.stores(line, place));
-    };
-  }
+    }
+  };
 
   template <LineStage At>
   SHOAL_FN Stage<Value, int> stage() const {
@@ -157,7 +158,7 @@ class StagedBlasBlock {
     const auto by = [&](const auto& mover) {
       mover.template start_load<How.layout, At.length, (At.width > 1)>(
           as_lines<How>(operand), Rows<Fixed<At.lines>>{{}, At.lines}, stage<At>(),
-          wanted<Shape, How>());
+          Wanted<Shape, How>{});
     };
     if constexpr (Shape.has_entries() && How.shared != 0) {
       by(Mover<threads, 1>(Batch{1, 1, {1}}, 0, memory_.at<Offset>(Place::shared, at.offsets)));

@@ -15,7 +15,8 @@ struct BlasRoute {
   int patch_columns;
   /// Whether neighbouring teams take patches along a row of C, down a column, or of other items.
   Order order = Order::rows;
-  int skips_c = 0;  // C, which is dense, does not pass through shared memory
+  int skips_c = 0;            // C, which is dense, does not pass through shared memory
+  int shortest_padded = 128;  // line, in bytes; copies to shorter ones are slower with gaps
   int min_blocks = 1;
 };
 
@@ -65,16 +66,19 @@ struct LineStage {
   /// Gaps keep the threads of a warp to different banks. There are none where they would rule out
   /// wide copies. `apart` says that neighbouring threads take different items.
   SHOAL_FN constexpr LineStage(const Structure& shape, const BlasStaging& how, int item_bytes,
-                               bool apart)
+                               bool apart, int shortest_padded)
       : lines(static_cast<int>(how.by_columns != 0 ? shape.array_columns() : shape.array_rows())),
         length(static_cast<int>(how.by_columns != 0 ? shape.array_rows() : shape.array_columns())),
         width(how.layout.width * item_bytes == 16 ? how.layout.width : 1),
         pitch(length),
         matrix_stride(lines * length) {
     if (how.layout.dense != 0 && width * item_bytes < 16) return;
-    if (lines > 1) pitch = (length / width | 1) * width;
+    const auto is_padded = [&](int size) {
+      return width == 1 || size * item_bytes >= shortest_padded;
+    };
+    if (lines > 1 && is_padded(length)) pitch = (length / width | 1) * width;
     matrix_stride = lines * pitch;
-    if (apart || how.layout.order == Order::batch)
+    if ((apart && is_padded(matrix_stride)) || how.layout.order == Order::batch)
       matrix_stride = (matrix_stride / width | 1) * width;
   }
 };
@@ -98,7 +102,7 @@ struct BlasMemory {
   SHOAL_FN constexpr LineStage place(const BlasPlan& plan, const Structure& shape,
                                      const BlasStaging& how, bool wanted) {
     const bool apart = PatchGrid(plan.form, plan.route).size() * plan.route.team < 8;
-    LineStage stage(shape, how, plan.item_bytes(), apart);
+    LineStage stage(shape, how, plan.item_bytes(), apart, plan.route.shortest_padded);
     const Offset entries =
         Offset{stage.matrix_stride} * (how.shared != 0 ? 1 : plan.route.matrices);
     if (wanted && shape.has_entries())

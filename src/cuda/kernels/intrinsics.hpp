@@ -58,6 +58,24 @@ SHOAL_FN void start_copy(T* to, const T* from, bool wanted) {
 #endif
 }
 
+/// Stores to global memory with one instruction. NVRTC may split a plain assignment into words.
+template <class T>
+SHOAL_FN void store_whole(T* to, const T& value) {
+#ifdef __CUDACC__
+  if constexpr (sizeof(T) == 16) {
+    const auto words = __builtin_bit_cast(uint4, value);
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words.x), "r"(words.y),
+                 "r"(words.z), "r"(words.w));
+    return;
+  } else if constexpr (sizeof(T) == 8) {
+    const auto words = __builtin_bit_cast(uint2, value);
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(to), "r"(words.x), "r"(words.y));
+    return;
+  }
+#endif
+  *to = value;
+}
+
 /// Asks for the 128 bytes around an address in global memory to be brought into the L2 cache.
 SHOAL_FN void prefetch([[maybe_unused]] const void* address) {
 #ifdef __CUDACC__

@@ -175,7 +175,7 @@ class Mover {
           const auto wants = [&](int w) { return wanted(entry.row(), entry.column() + w); };
           auto* const to = address<Value>(operand, entry);
           if (wants(0) && wants(L.width - 1)) {
-            *to = packet;
+            store_whole(to, packet);
           } else {
             repeat(Fixed<L.width>{}, [&](int w) {
               if (wants(w)) to->items[w] = packet.items[w];
