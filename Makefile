@@ -6,7 +6,7 @@ PYTHON := $(VENV)/bin/python
 PIP := $(PYTHON) -m pip install --quiet
 BUILD := build/main
 LIBRARY_PACKAGES := g++ cmake ninja-build libxsimd-dev
-DEVELOP_PACKAGES := libgtest-dev liblapacke-dev libopenblas-dev libeigen3-dev python3-dev
+DEVELOP_PACKAGES := libgtest-dev liblapacke-dev libopenblas-dev libblas-test libeigen3-dev python3-dev
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 
 # Without a CUDA toolkit, NVRTC comes from NVIDIA's wheel. CUDA 12's suits every supported driver.
@@ -32,7 +32,7 @@ test: configure
 
 # Writes the main tables in docs/benchmarks and the README's chart.
 # The GPU's tables need a GPU and the CUDA toolkit.
-TIMED := svd det solve inv cholesky lstsq qr
+TIMED := svd det solve inv cholesky lstsq qr blas
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench
 	for name in $(TIMED); do \
@@ -60,7 +60,7 @@ format:
 sanitize: configure
 	cmake --build $(BUILD) --target shoal_tests
 	for tool in memcheck racecheck; do \
-	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu:SquareRoutes*gpu:*RectangularRoutes*gpu*' || exit; \
+	  compute-sanitizer --tool $$tool --error-exitcode 1 $(BUILD)/tests/shoal_tests --gtest_filter='Route*gpu:SquareRoutes*gpu:*RectangularRoutes*gpu*:*BlasRoutes*gpu*' || exit; \
 	done
 
 configure: $(NVRTC) | $(PYTHON)

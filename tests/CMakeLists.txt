@@ -8,7 +8,7 @@ add_executable(shoal_tests
   c_rectangular_test.cpp rectangular_arguments_test.cpp
   rectangular_checks.cpp rectangular_routes_test.cpp rectangular_test.cpp
   shared_design_test.cpp
-  blas_test.cpp
+  blas_interfaces_test.cpp blas_routes_test.cpp blas_test.cpp
   device_header_test.cpp square_thresholds_test.cpp)
 target_compile_definitions(shoal_tests PRIVATE SHOAL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(shoal_tests PRIVATE shoal_static shoal_support shoal_lapack GTest::gtest_main)
@@ -24,6 +24,22 @@ foreach(shard RANGE ${last_shard})
     ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard};OPENBLAS_NUM_THREADS=1")
   set_tests_properties(gpu_${shard} PROPERTIES SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n. +SKIPPED")
 endforeach()
+
+# The reference BLAS's own test programs, on each of our routes.
+add_library(blas_shim MODULE reference/blas_shim.cpp)
+target_link_libraries(blas_shim PRIVATE shoal_static)
+target_compile_options(blas_shim PRIVATE -O1)
+find_program(XBLAT xblat2s PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/blas)
+if(XBLAT)
+  cmake_path(GET XBLAT PARENT_PATH programs)
+  foreach(route scalars strips dots lanes)
+    add_test(NAME reference_${route} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/reference/run_suites.py
+      ${programs} $<TARGET_FILE:blas_shim> ${route})
+  endforeach()
+else()
+  add_test(NAME reference COMMAND ${CMAKE_COMMAND} -E echo "libblas-test was not found")
+  set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "not found")
+endif()
 
 # <shoal/device.hpp> under nvcc. The example runs its kernel where there is a GPU.
 find_program(NVCC nvcc HINTS /usr/local/cuda/bin)

@@ -66,7 +66,7 @@ struct BlasProblem {
 inline namespace SHOAL_ISA {
 
 /// Gives a form the sizes of another.
-SHOAL_FN void take_sizes(BlasForm& form, const BlasForm& from) {
+SHOAL_FN constexpr void take_sizes(BlasForm& form, const BlasForm& from) {
   const auto take = [](Structure& shape, const Structure& sized) {
     shape.rows = sized.rows;
     shape.columns = sized.columns;

@@ -255,7 +255,7 @@ class Restatement {
     a_ = plain(a).after(options_.transpose);
     if (traits_.family == BlasFamily::syrk) {
       if (options_.transpose == Transpose::adjoint && is_complex(dtype()))
-        reject("transpose is the adjoint, expected none or the transpose for a complex syrk");
+        reject("trans is C, the adjoint, expected N or T for a complex syrk");
       form.task = BlasTask::update;
       form.gram = 1;
       b_ = a_.turned();

@@ -85,8 +85,9 @@ void ops::classic_blas(const Handle& handle, BlasRoutine routine, shoal_dtype dt
       traits.kind == MatrixKind::general || traits.family == BlasFamily::trsm ? given.m : n;
   const bool turned = options.transpose != Transpose::none;
   const auto submit = [&](const shoal_array& a, const shoal_array& x, const shoal_array& y) {
-    // BLAS leaves y alone if A is empty, whatever beta is.
-    if (m > 0 && n > 0) run({routine, &a, &x, &y, options});
+    detail::BlasCall call{routine, &a, &x, &y, options};
+    if (m == 0 || n == 0) call.options.beta = 1;  // BLAS then leaves y alone
+    run(call);
   };
   const auto operand = [&](const char* name, const Memory& memory, Int rows, Int columns,
                            bool flip) {
