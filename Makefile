@@ -32,10 +32,10 @@ test: configure
 
 # Writes the main tables in docs/benchmarks and the README's chart.
 # The GPU's tables need a GPU and the CUDA toolkit.
-TIMED := svd det solve inv cholesky lstsq qr blas
+TIMED := svd det solve inv cholesky lstsq qr
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench
-	for name in $(TIMED); do \
+	for name in $(TIMED) blas; do \
 	  SHOAL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/shoal_bench $$name cpu > docs/benchmarks/$$name-cpu.md || exit; \
 	  $(if $(HAS_DRIVER),SHOAL_CACHE_DIR= CUDA_CACHE_DISABLE=1 $(BUILD)/bench/shoal_bench $$name gpu > docs/benchmarks/$$name-gpu.md || exit;) \
 	done

@@ -13,6 +13,7 @@ SHAPES = {
     "svd": [*SQUARES[:4], (500, 40, 10), SQUARES[4]],
     **dict.fromkeys(["det", "solve", "inv", "cholesky"], SQUARES),
     **dict.fromkeys(["lstsq", "qr", "pinv"], TALL),
+    "matmul": [*SQUARES, (2000, 40, 40), (1000, 1000)],
 }
 CHECKED = ["solve", "inv", "cholesky"]
 
@@ -35,6 +36,8 @@ def microseconds(call, wait):
 def inputs(name, shape):
     rng = np.random.default_rng(0)
     a = rng.normal(size=shape)
+    if name == "matmul":
+        return a, a
     if name in CHECKED:  # so that no matrix fails
         a = a @ a.swapaxes(-1, -2) + np.eye(shape[-1])
     return (a, rng.normal(size=(*shape[:-1], 1))) if name in ("solve", "lstsq") else (a,)

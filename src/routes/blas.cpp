@@ -4,6 +4,7 @@
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
+#include "routes/batches.hpp"
 
 namespace shoal::routes {
 namespace {
@@ -14,20 +15,6 @@ using Copy = vendor::BlasAdaptation::Copy;
 constexpr Offset longest_side = Offset{1} << 30;
 
 std::array<Operand*, 3> operands_of(BlasProblem& p) { return {&p.a, &p.b, &p.c}; }
-
-/// Gives the batch another dimension, which varies fastest. The strides are those of a, b and c.
-void add_dimension(BlasProblem& problem, Offset extent, const std::array<Offset, 3>& strides) {
-  Batch& batch = problem.batch;
-  const int kept = batch.count == 1 ? 0 : batch.rank;
-  const auto insert = [&](Offset* list, Offset item) {
-    std::copy_backward(list, list + kept, list + kept + 1);
-    list[0] = item;
-  };
-  insert(batch.extents, extent);
-  for (int k = 0; k < 3; ++k) insert(operands_of(problem).at(k)->batch_strides, strides.at(k));
-  batch.rank = kept + 1;
-  batch.count *= extent;
-}
 
 void drop_dimension(BlasProblem& problem, int d) {
   Batch& batch = problem.batch;
@@ -94,7 +81,10 @@ bool try_folding(const BlasProblem& problem, BlasKernels& kernels) {
     for (Operand* operand : {&part.b, &part.c})
       *operand = advanced(*operand, first * operand->column_stride * item_bytes(kernels.dtype));
     set_columns(part.form, columns);
-    add_dimension(part, items, {0, columns * part.b.column_stride, columns * part.c.column_stride});
+    const NewDimension by_item(part.batch, items);
+    by_item.add_to(part.a, 0);
+    for (Operand* operand : {&part.b, &part.c})
+      by_item.add_to(*operand, columns * operand->column_stride);
     kernels.own(part);
   };
   const int rest = form.columns() % folding.lines_an_item;
@@ -107,7 +97,7 @@ bool try_folding(const BlasProblem& problem, BlasKernels& kernels) {
 template <class Run>
 void in_lines(const BlasProblem& problem, Offset most, shoal_dtype dtype, Run run) {
   const Batch& batch = problem.batch;
-  const auto d = std::max_element(batch.extents, batch.extents + batch.rank) - batch.extents;
+  const int d = longest_dimension(batch);
   Batch others = batch;
   others.extents[d] = 1;
   for (Offset line = 0; line < batch.count / batch.extents[d]; ++line) {
@@ -129,14 +119,12 @@ void in_lines(const BlasProblem& problem, Offset most, shoal_dtype dtype, Run ru
 /// A copy is a product with the identity.
 void copy(const Batch& batch, const Structure& shape, const Operand& from, const Operand& to,
           Copy how, BlasKernels& kernels) {
-  const auto problem = [&](int rows, int columns, const Operand& b, const Operand& c) {
-    const Structure identity{rows, rows, 0, 0, MatrixKind::triangular, Storage::band, 0, 1};
-    BlasForm form{BlasTask::product, identity, Structure::plain(rows, columns),
-                  Structure::plain(rows, columns)};
-    form.b.conjugated = how == Copy::conjugate;
-    return BlasProblem{form, Complex<double>(1), Complex<double>(0), batch, {}, b, c};
-  };
-  kernels.own(problem(shape.rows, shape.columns, from, to));
+  const Structure identity{shape.rows,    shape.rows, 0, 0, MatrixKind::triangular,
+                           Storage::band, 0,          1};
+  const Structure plain = Structure::plain(shape.rows, shape.columns);
+  BlasForm form{BlasTask::product, identity, plain, plain};
+  form.b.conjugated = how == Copy::conjugate;
+  kernels.own({form, Complex<double>(1), Complex<double>(0), batch, {}, from, to});
 }
 
 /// Calls run(part) on lines of the batch, with these operands replaced by column-major copies.

@@ -8,6 +8,7 @@
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
+#include "routes/batches.hpp"
 
 namespace shoal::routes {
 namespace {
@@ -146,18 +147,11 @@ void SharedDesignRoute::run(const SharedDesignRunner& runner, void* workspace) c
 }
 
 FitProblem SharedDesignRoute::chunk(Offset first) const {
-  FitProblem part = problem_;
-  Offset& extent = part.batch.extents[cut_];
-  part.batch.count /= extent;
-  extent = std::min(chunk_extent_, extent - first);
-  part.batch.count *= extent;
-  const auto advance = [&](Operand& operand, Offset bytes) {
-    operand = advanced(operand, first * operand.batch_strides[cut_] * bytes);
-  };
-  for (Operand* operand : {&part.a, &part.b, &part.x}) advance(*operand, entry_bytes_);
-  for (Operand* operand : {&part.weights, &part.residuals}) advance(*operand, real_bytes_);
-  for (Operand* operand : {&part.rank, &part.status}) advance(*operand, sizeof(int));
-  return part;
+  return part_of(problem_, cut_, first, chunk_extent_, [&](FitProblem& part, auto visit) {
+    for (Operand* operand : {&part.a, &part.b, &part.x}) visit(*operand, entry_bytes_);
+    for (Operand* operand : {&part.weights, &part.residuals}) visit(*operand, real_bytes_);
+    for (Operand* operand : {&part.rank, &part.status}) visit(*operand, sizeof(int));
+  });
 }
 
 SpectralProblem SharedDesignRoute::factoring(const FitProblem& part, const Operand& designs) const {

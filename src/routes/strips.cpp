@@ -4,6 +4,7 @@
 
 #include "base/array.hpp"
 #include "base/integers.hpp"
+#include "routes/batches.hpp"
 #include "shoal/algo/stack.hpp"
 
 namespace shoal::routes {
@@ -46,19 +47,11 @@ void run_on_strips(const HouseholderProblem& whole, const Cut& cut, int stack_ro
     HouseholderProblem strips = whole;
     strips.rows = rows;
     strips.rank = strips.status = strips.residuals = {};
-    // A lone matrix needs no dimension of its own.
-    const int kept = whole.batch.count == 1 ? 0 : whole.batch.rank;
-    const auto insert = [&](Offset* list, Offset item) {
-      std::copy_backward(list, list + kept, list + kept + 1);
-      list[0] = item;
-    };
-    insert(strips.batch.extents, count);
-    strips.batch.rank = kept + 1;
-    strips.batch.count *= count;
+    const NewDimension by_strip(strips.batch, count);
     const auto slice = [&](Operand& operand, Offset stride, int size, bool is_stack) {
       operand =
           advanced(operand, (is_stack ? Offset{first} * stack_rows : first_row) * stride * size);
-      insert(operand.batch_strides, (is_stack ? stack_rows : rows) * stride);
+      by_strip.add_to(operand, (is_stack ? stack_rows : rows) * stride);
     };
     for (Operand* tall : {&strips.a, &strips.b, &strips.q})
       slice(*tall, tall->row_stride, bytes, false);
@@ -101,18 +94,13 @@ void in_parts(const Problem& problem, Offset input_bytes, Kernels& kernels,
     return packer.bytes;
   };
   const Batch& batch = problem.batch;
-  const auto d = std::max_element(batch.extents, batch.extents + batch.rank) - batch.extents;
+  const int d = longest_dimension(batch);
   const Offset extent = batch.extents[d];
   const Offset budget = std::max(
       free_stack_bytes, static_cast<Offset>(stack_share * static_cast<double>(input_bytes)));
   const Offset step = divide_up(extent, std::max<Offset>(divide_up(bytes_for(batch), budget), 1));
   for (Offset first = 0; first < extent; first += step) {
-    Problem part = problem;
-    part.batch.extents[d] = std::min(step, extent - first);
-    part.batch.count = batch.count / extent * part.batch.extents[d];
-    for_operands(part, [&](Operand& operand, int bytes) {
-      operand = advanced(operand, first * operand.batch_strides[d] * bytes);
-    });
+    const Problem part = part_of(problem, d, first, step, for_operands);
     kernels.with_workspace(bytes_for(part.batch), [&](void* data) {
       Packer packer{part.batch, static_cast<char*>(data)};
       run(part, pack(packer));
