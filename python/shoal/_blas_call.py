@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from . import _core
-from ._arrays import NUMPY, broadcast, fill, launch, leading, library_of, read_number
+from ._arrays import NUMPY, broadcast, launch, leading, library_of, read_number
 from ._library import COMPLEX64, FLOAT32, FLOAT64, INT32, TYPE_NAMES, Array, Library, Shape
 
 Scalar = complex
@@ -49,12 +49,6 @@ def _scalar(name: str, value: Array) -> complex:
     return read_number(name, value)
 
 
-def _convert(arrays: list[Array], codes: list[int | None], code: int) -> None:
-    for k, own in enumerate(codes):
-        if own is not None and own != code:
-            arrays[k] = library_of(arrays[k]).convert(arrays[k], code)
-
-
 def _submit(
     routine: str, arrays: list[Array], written: int, code: int, library: Library, *options: object
 ) -> None:
@@ -82,24 +76,23 @@ def run(
             f"{names[written]} has type {target.dtype}, expected float32, float64, complex64 or "
             "complex128, as it is updated in place"
         )
-    code = own
-    codes: list[int | None] = [None] * 3
+    promoted = FLOAT32
     for k, array in enumerate(arrays):
-        if k != written and array is not ABSENT:
-            arrays[k], found = library_of(array).read(names[k], array, own & FLOAT64)
-            if found & ~own & COMPLEX64:
-                raise TypeError(
-                    f"{names[k]} is complex, expected a real type, as {names[written]} has "
-                    f"{TYPE_NAMES[own]}"
-                )
-            codes[k] = found
-            code |= found
-    codes[written] = own
-    _convert(arrays, codes, code)
+        if k == written or array is ABSENT:
+            continue
+        source = library_of(array)
+        array, code = source.read(names[k], array, own & FLOAT64)
+        if code & ~own & COMPLEX64:
+            raise TypeError(
+                f"{names[k]} is complex, expected a real type, as {names[written]} has "
+                f"{TYPE_NAMES[own]}"
+            )
+        arrays[k] = array if code == own else source.convert(array, own)
+        promoted |= code
+    if routine == "matmul" and promoted != own:
+        raise TypeError(f"out has type {target.dtype}, expected {TYPE_NAMES[promoted]}")
     scalars = _scalar("alpha", alpha), _scalar("beta", beta)
-    _submit(routine, arrays, written, code, library, *scalars, options, *band)
-    if code != own:  # the inputs are more precise, so a copy was updated
-        fill(target, arrays[written])
+    _submit(routine, arrays, written, own, library, *scalars, options, *band)
     library.mark_written(target)
     return target
 
@@ -123,7 +116,7 @@ def product(
     if _scalar("beta", beta) != 0:
         raise ValueError(f"beta is {beta}, expected 0, as {names[2]} is None")
     arrays: list[Array] = [a, x, ABSENT]
-    codes: list[int | None] = [None, None]
+    codes = []
     shapes: list[Shape] = [(), ()]
     library: Library = NUMPY
     like: Array = None
@@ -132,7 +125,8 @@ def product(
     for k in range(1 if x is ABSENT else 2):
         own = library_of(arrays[k])
         arrays[k], found = own.read(names[k], arrays[k])
-        codes[k], shapes[k] = found, tuple(arrays[k].shape)
+        codes.append(found)
+        shapes[k] = tuple(arrays[k].shape)
         rank = _core_rank(routine, k, len(shapes[k]))
         if len(shapes[k]) < rank:
             raise ValueError(
@@ -144,7 +138,9 @@ def product(
             library = leading(library, names[k], own)
             like = arrays[k] if library is own else like
     code = library.nearest_type(code)
-    _convert(arrays, codes, code)
+    for k, found in enumerate(codes):
+        if found != code:
+            arrays[k] = library_of(arrays[k]).convert(arrays[k], code)
     y = library.empty(like, batch + core_of(*shapes), code)
     if routine == "syrk":
         with library.computing(y):

@@ -44,10 +44,13 @@ void call_library(const void* erased, Offset first, Offset last, void* /*scratch
 class Kernels final : public routes::BlasKernels {
  public:
   Kernels(std::optional<BlasRoute> route, shoal_dtype type, Isa isa)
-      : BlasKernels(type, {tuning::shortest_fold, tuning::largest_fold, 1},
-                    tuning::blas_copy_bytes),
+      : BlasKernels(type, tuning::shortest_fold, tuning::blas_copy_bytes),
         route_(route),
         isa_(isa) {}
+
+  int columns_to_fold(const BlasProblem& problem) override {
+    return std::max(problem.form.rows(), problem.form.depth()) <= tuning::largest_fold ? 1 : 0;
+  }
 
   void own(const BlasProblem& given) override {
     BlasProblem problem = given;

@@ -90,12 +90,12 @@ template <class T>
                                   void* /*scratch*/) {
   const BlasProblem problem = *static_cast<const BlasProblem*>(erased);
   const BlasForm& form = problem.form;
-  const Sweep<Pack<T, 1>, 4, 1> sweep(problem);
+  const Sweep<Pack<T, 1>, 4, 1, AcrossLanes> sweep(problem);
   for_items<T>(problem, first, last, [&](const auto& a, const auto& b, const auto& c) {
     const StripAccessor<T> vector(Structure::plain(1, form.depth()), b.data, 0);
     sweep.multiply(
         StripAccessor<T>(form.a, a.data, a.row_stride),
-        [vector](int strip, int) { return vector(0, strip); }, TotalAccessor<T>{form.c, c});
+        [vector](int strip, int) { return vector(0, strip); }, UniformAccessor<T>{form.c, c});
   });
 }
 #endif

@@ -7,6 +7,7 @@
 #include "base/batch.hpp"
 #include "cpu/pack.hpp"
 #include "shoal/algo/blas_storage.hpp"
+#include "shoal/core/team.hpp"
 
 // Other instruction sets cannot leave lanes out of a load or a store.
 #ifdef __AVX2__
@@ -120,9 +121,32 @@ struct SplatAccessor : Accessor<T, Offset, true> {
   SHOAL_PACK_FN Pack<T, 1> operator()(int i, int j) const { return this->at(i, j); }
 };
 
-/// For sums that are spread over the lanes: an entry is read into one, and written from them all.
+/// The team of a pack's lanes, each of which has a part of every sum.
+struct AcrossLanes : Solo {
+  template <class T, int N>
+  SHOAL_PACK_FN static void combine(Array<Pack<T, 1>, N>& items, Sum /*op*/) {
+    repeat(Fixed<N>{},
+           [&](int k) { items[k] = total<T, sizeof items[k]>(items[k].parts[0].data); });
+  }
+
+ private:
+  template <class T, int Bytes, class Vector>
+  SHOAL_PACK_FN static T total(Vector x) {
+    if constexpr (Bytes == 2 * sizeof(T)) {
+      return x[0] + x[1];
+    } else {
+      return [x]<int... Lane>(std::integer_sequence<int, Lane...>) {
+        return total<T, Bytes / 2>(__builtin_shufflevector(x, x, Lane...) +
+                                   __builtin_shufflevector(x, x, (Lane + sizeof...(Lane))...));
+      }
+      (std::make_integer_sequence<int, Bytes / 2 / sizeof(T)>{});
+    }
+  }
+};
+
+/// The target of that team, whose lanes all have the same entry.
 template <class T>
-struct TotalAccessor {
+struct UniformAccessor {
   static constexpr bool is_plain = true;
   Structure shape;
   Strided<T> entries;
@@ -131,26 +155,12 @@ struct TotalAccessor {
     T& place;
 
     // NOLINTNEXTLINE(google-explicit-constructor): it stands in for a reference
-    SHOAL_PACK_FN operator Pack<T, 1>() const { return Strip<T>(&place, Strip<T>::mask_of(0, 1)); }
+    SHOAL_PACK_FN operator Pack<T, 1>() const { return place; }
     // NOLINTNEXTLINE(misc-unconventional-assign-operator): likewise
-    SHOAL_PACK_FN void operator=(Pack<T, 1> x) const { place = total<sizeof x>(x.parts[0].data); }
+    SHOAL_PACK_FN void operator=(Pack<T, 1> x) const { place = x.parts[0].data[0]; }
   };
 
   SHOAL_PACK_FN Entry at(int i, int j) const { return {entries(i, j)}; }
-
- private:
-  template <int Bytes, class Vector>
-  SHOAL_PACK_FN static T total(Vector x) {
-    if constexpr (Bytes == 2 * sizeof(T)) {
-      return x[0] + x[1];
-    } else {
-      return [x]<int... Lane>(std::integer_sequence<int, Lane...>) {
-        return total<Bytes / 2>(__builtin_shufflevector(x, x, Lane...) +
-                                __builtin_shufflevector(x, x, (Lane + sizeof...(Lane))...));
-      }
-      (std::make_integer_sequence<int, Bytes / 2 / sizeof(T)>{});
-    }
-  }
 };
 
 }  // namespace shoal::inline SHOAL_ISA

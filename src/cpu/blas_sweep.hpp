@@ -8,7 +8,7 @@ namespace shoal::inline SHOAL_ISA {
 
 /// Patches have up to Height rows and Width columns. Accessors go by value, so that no store can
 /// alias them.
-template <class Value, int Height, int Width>
+template <class Value, int Height, int Width, class Team = Solo>
 class Sweep {
  public:
   explicit Sweep(const BlasProblem& problem)
@@ -62,7 +62,7 @@ class Sweep {
         first, last, [&]<int N>(int start, Fixed<N>) { body(Lines<N>::from(start)); });
   }
 
-  Patches<Value, Solo, 1> patches_;
+  Patches<Value, Team, 1> patches_;
 };
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -23,9 +23,13 @@ BlasStaging staging_of(const BlasProblem& problem, const Structure& shape, const
 class Kernels final : public routes::BlasKernels {
  public:
   Kernels(shoal_dtype type, const Queue& queue)
-      : BlasKernels(type, {.shortest = 129, .largest = 32, .lines_an_item = 32}, 32 << 20),
+      : BlasKernels(type, largest_staged_blas + 1, 32 << 20),
         queue_(queue),
         gpu_(gpu_info(queue.device)) {}
+
+  int columns_to_fold(const BlasProblem& problem) override {
+    return cuda::columns_to_fold(problem);
+  }
 
   void own(const BlasProblem& problem) override {
     launch_blas(problem, plan_for(problem, dtype, choose(problem, dtype, gpu_), gpu_).value(),
@@ -77,10 +81,8 @@ std::optional<BlasPlan> plan_for(const BlasProblem& problem, shoal_dtype dtype, 
       return {};
     }
   }
-  const int sums = route.patch_rows * route.patch_columns * (1 + form.paired);
-  const int registers = 40 + bytes / 4 * (sums + 3 * (route.patch_rows + route.patch_columns));
   plan.route.min_blocks =
-      resident_blocks(gpu, route.threads, std::min(registers, 255), shared_bytes);
+      resident_blocks(gpu, route.threads, registers_for(route, form, bytes), shared_bytes);
   return plan;
 }
 

@@ -18,9 +18,19 @@ inline KernelId kernel_of(const BlasPlan& plan) {
   return {plan.route.matrices > 0 ? staged_blas_family : direct_blas_family, plan};
 }
 
+/// Each staged shape is a kernel of its own.
+inline constexpr int largest_staged_blas = 128;
+
 /// The tuned routes, from blas_tuning.cpp.
 BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
+int columns_to_fold(const BlasProblem& problem);
 bool prefers_cublas(const BlasProblem& problem);
+
+/// Roughly, what a thread needs.
+inline int registers_for(const BlasRoute& route, const BlasForm& form, int item_bytes) {
+  const int sums = route.patch_rows * route.patch_columns * (1 + form.paired);
+  return std::min(40 + item_bytes / 4 * (sums + 3 * (route.patch_rows + route.patch_columns)), 255);
+}
 
 /// Nothing if the route cannot do this problem, or does not fit the GPU.
 std::optional<BlasPlan> plan_for(const BlasProblem& problem, shoal_dtype dtype, BlasRoute route,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <limits>
 #include <mutex>
 #include <vector>
@@ -213,9 +214,14 @@ void Solver::blas(const vendor::BlasInvocation& call) {
   using vendor::BlasArgument;
   const bool strided =
       call.count > 1 && (call.routine == BlasRoutine::gemm || call.routine == BlasRoutine::gemv);
-  const std::string name = std::string("cublas") + "SDCZ"[dtype_] + traits_of(call.routine).name +
-                           (strided ? "StridedBatched" : "_v2");
-  void* const function = api().in_blas(name.c_str());
+  static std::array<std::array<std::array<std::atomic<void*>, 2>, blas_routines.size()>, 4> found;
+  std::atomic<void*>& function =
+      found.at(dtype_).at(static_cast<int>(call.routine)).at(strided ? 1 : 0);
+  if (function == nullptr) {
+    const std::string name = concatenate("cublas", "SDCZ"[dtype_], traits_of(call.routine).name,
+                                         strided ? "StridedBatched" : "_v2");
+    function = static_cast<void*>(api().in_blas(name.c_str()));
+  }
   for (Offset item = 0; item < (strided ? 1 : call.count); ++item) {
     vendor::BlasWords words{reinterpret_cast<std::intptr_t>(borrowed_.front().blas)};
     int used = 1;

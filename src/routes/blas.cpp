@@ -41,7 +41,7 @@ void set_columns(BlasForm& form, int columns) {
 
 /// Items that share a matrix of some size become the columns of one, so that each of its entries
 /// is fetched once for several of them.
-bool try_joining(BlasProblem& problem, const Folding& folding) {
+bool try_joining(BlasProblem& problem, int long_side) {
   constexpr Offset smallest_matrix = 65;
   const Offset columns = problem.form.columns();
   if (!has_free_columns(problem.form) || problem.form.a.array_size() < smallest_matrix)
@@ -52,7 +52,7 @@ bool try_joining(BlasProblem& problem, const Folding& folding) {
     };
     const Offset joined = columns * problem.batch.extents[d];
     // Each short length would need a kernel of its own.
-    const bool is_long = std::max<Offset>(joined, problem.form.size()) >= folding.shortest;
+    const bool is_long = std::max<Offset>(joined, problem.form.size()) >= long_side;
     if (problem.a.batch_strides[d] != 0 || joined == columns || !is_long || joined > longest_side ||
         !continues(problem.b) || !continues(problem.c)) {
       continue;
@@ -70,11 +70,9 @@ bool try_joining(BlasProblem& problem, const Folding& folding) {
 /// Many columns that share a small matrix become items.
 bool try_folding(const BlasProblem& problem, BlasKernels& kernels) {
   const BlasForm& form = problem.form;
-  const Folding& folding = kernels.folding;
-  if (!has_free_columns(form) || form.columns() < folding.shortest ||
-      std::max(form.rows(), form.depth()) > folding.largest) {
-    return false;
-  }
+  if (!has_free_columns(form) || form.columns() < kernels.long_side) return false;
+  const int each = kernels.columns_to_fold(problem);
+  if (each == 0) return false;
   const auto run = [&](Offset first, Offset items, int columns) {
     if (items == 0) return;
     BlasProblem part = problem;
@@ -87,8 +85,8 @@ bool try_folding(const BlasProblem& problem, BlasKernels& kernels) {
       by_item.add_to(*operand, columns * operand->column_stride);
     kernels.own(part);
   };
-  const int rest = form.columns() % folding.lines_an_item;
-  run(0, form.columns() / folding.lines_an_item, folding.lines_an_item);
+  const int rest = form.columns() % each;
+  run(0, form.columns() / each, each);
   run(form.columns() - rest, rest, 1);
   return true;
 }
@@ -175,11 +173,11 @@ bool try_library(const BlasProblem& problem, BlasKernels& kernels) {
 void blas(const BlasProblem& given, BlasKernels& kernels) {
   BlasProblem problem = given;
   const bool turns = problem.form.is_plain();
-  if (problem.batch.count > 1 && !try_joining(problem, kernels.folding) && turns) {
+  if (problem.batch.count > 1 && !try_joining(problem, kernels.long_side) && turns) {
     BlasProblem turned = transposed(problem);
-    if (try_joining(turned, kernels.folding)) problem = turned;
+    if (try_joining(turned, kernels.long_side)) problem = turned;
   }
-  if (problem.form.size() >= kernels.folding.shortest &&
+  if (problem.form.size() >= kernels.long_side &&
       (try_folding(problem, kernels) || (turns && try_folding(transposed(problem), kernels)))) {
     return;
   }

@@ -7,19 +7,14 @@
 
 namespace shoal::routes {
 
-/// When a product or a solve with one long side becomes a batch of short ones.
-struct Folding {
-  int shortest;  // side that counts as long
-  int largest;   // size of the matrix that its lines share
-  int lines_an_item;
-};
-
 /// One device's means, for one type. Each call is ordered after the last.
 class BlasKernels {
  public:
-  BlasKernels(shoal_dtype type, Folding rule, Offset bytes)
-      : dtype(type), folding(rule), workspace_bytes(bytes) {}
+  BlasKernels(shoal_dtype type, int length, Offset bytes)
+      : dtype(type), long_side(length), workspace_bytes(bytes) {}
 
+  /// How many of a long C's columns to make an item of, or 0 to leave it whole.
+  virtual int columns_to_fold(const BlasProblem& problem) = 0;
   virtual void own(const BlasProblem& problem) = 0;
   /// Whether `own` can overwrite the B of this product with C.
   virtual bool works_in_place(const BlasProblem& /*problem*/) { return true; }
@@ -28,7 +23,7 @@ class BlasKernels {
   virtual void with_workspace(std::size_t bytes, const std::function<void(void*)>& use) = 0;
 
   shoal_dtype dtype;
-  Folding folding;
+  int long_side;           // the least size that counts as long
   Offset workspace_bytes;  // the most for copies of operands, unless one item's take more
 
  protected:

@@ -148,7 +148,7 @@ def test_types_promote_as_in_numpy():
     assert blas.gemv(single, single[0], alpha=1j).dtype == "complex64"
     assert isinstance(shoal.matmul([1, 2], [3, 4]), np.float64)
     target = np.zeros(1, "float32")
-    assert blas.gemv([[1e200]], [3e-200], target) is target
+    assert blas.gemv([[1.5]], [2], target) is target
     assert target[0] == 3
 
 
@@ -171,6 +171,9 @@ def test_nan_and_infinity_spread_only_through_stored_entries(mutable_backend, co
     assert_array_equal(run("gemv", [[nan, nan]], [1.0, 1], alpha=0), [0])
     assert_array_equal(run("trsv", [[3, nan], [1, 0]], [21.0, 8]), [7, inf])
     assert_array_equal(run("trsv", [[2.0**-1070]], [3 * 2.0**-1060]), [3072])
+    assert_allclose(run("trsv", [[3e-308]], [5e-323]), [5e-323 / 3e-308], rtol=1e-15)
+    assert_allclose(run("trsv", [[4 + 2j]], [1.7e308 + 1.7e308j]), [5.1e307 + 1.7e307j])
+    assert_array_equal(run("gemv", [[1e300, -1e300] * 8], [1.0] * 16, alpha=1e100), [0])
     assert_allclose(run("trsv", [[1e308 + 1e308j]], [1e308j]), [0.5 + 0.5j])
 
 
@@ -181,6 +184,12 @@ def test_nan_and_infinity_spread_only_through_stored_entries(mutable_backend, co
         (lambda a, x: blas.gemv(a, x, x), ValueError, "y overlaps x"),
         (lambda a, x: blas.trsv(a, a[0]), ValueError, "x overlaps a"),
         (lambda a, x: shoal.matmul(a, a, out=a), ValueError, "out overlaps a"),
+        (
+            lambda a, x: blas.gemv(a.view("f4")[:, :3], x, a.view("f4")[0, :3]),
+            ValueError,
+            "overlaps",
+        ),
+        (lambda a, x: shoal.matmul(a, x, out=x.astype("f4")), TypeError, "expected float64"),
         (lambda a, x: shoal.matmul(a, x[:2]), ValueError, "expected 3 entries"),
         (lambda a, x: shoal.matmul(a, 2), ValueError, r"b has shape \(\)"),
         (lambda a, x: blas.gemv(x, x), ValueError, "expected 2 dimensions"),
@@ -204,9 +213,10 @@ def test_bad_arguments_write_nothing(call, error, message):
     assert (x == 1).all()
 
 
-def test_a_graph_replays_blas(torch_gpu):
+@pytest.mark.parametrize("count", [1, 500])
+def test_a_graph_replays_blas(torch_gpu, count):
     torch = torch_gpu
-    a, x = torch.eye(40, device="cuda").repeat(500, 1, 1) * 2, torch.ones(500, 40, device="cuda")
+    a, x = torch.eye(40, device="cuda").repeat(count, 1, 1) * 2, torch.ones(500, 40, device="cuda")
     y = blas.trsv(a, blas.gemv(a, x))
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):

@@ -48,18 +48,20 @@ SHOAL_FN auto divider_by(Value divisor) {
   using Real = RealOf<Value>;
   Real size(0);
   for_parts(divisor, [&](Real part) { size = max(size, abs(part)); });
-  const Real scale = Exponents<Real>::power(-Exponents<Real>::of(size));
+  // Below 1, so that a scaled dividend overflows only if the quotient does.
+  const Real scale = Exponents<Real>::power(Real(-2) - Exponents<Real>::of(size));
   const Value scaled = divisor * scale;
   const Value inverse = reciprocal(scaled);
   if constexpr (RealValue<Value>) {
     // The correction makes exact quotients exact. A zero or an infinity would turn it to NaN.
-    return [=, rough = rough_reciprocal(scaled)](Value x) {
+    return [=, rough = rough_reciprocal(scaled)](Value dividend) {
+      const Value x = dividend * scale;
       const Value guess = x * inverse;
       const Value corrected = fma(fma(-scaled, guess, x), inverse, guess);
-      return select(abs(corrected) <= Real(LimitsOf<Value>::largest), corrected, x * rough) * scale;
+      return select(abs(corrected) <= Real(LimitsOf<Value>::largest), corrected, x * rough);
     };
   } else {
-    return [=](Value x) { return x * inverse * scale; };
+    return [=](Value dividend) { return dividend * scale * inverse; };
   }
 }
 
