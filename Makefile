@@ -7,6 +7,7 @@ PIP := $(PYTHON) -m pip install --quiet
 BUILD := build/main
 LIBRARY_PACKAGES := g++ cmake ninja-build libxsimd-dev
 DEVELOP_PACKAGES := libgtest-dev liblapacke-dev libopenblas-dev libblas-test libeigen3-dev python3-dev
+PEER_FLAGS ?= -O3;-march=native
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 
 # Without a CUDA toolkit, NVRTC comes from NVIDIA's wheel. CUDA 12's suits every supported driver.
@@ -67,7 +68,8 @@ configure: $(NVRTC) | $(PYTHON)
 	scripts/install-packages $(LIBRARY_PACKAGES) $(DEVELOP_PACKAGES)
 	$(PIP) numpy nanobind pytest hypothesis
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PYTHON) \
-	  -DSHOAL_EXAMPLES=ON -DSHOAL_TESTS=ON -DSHOAL_BENCHMARKS=ON -DSHOAL_PYTHON=ON
+	  -DSHOAL_EXAMPLES=ON -DSHOAL_TESTS=ON -DSHOAL_BENCHMARKS=ON -DSHOAL_PYTHON=ON \
+	  -DSHOAL_PEER_FLAGS='$(PEER_FLAGS)'
 
 $(PYTHON):
 	scripts/install-packages python3-venv

@@ -28,6 +28,6 @@ void square_routes(const std::string& function, const Case& what, Device device,
 
 void rectangular_routes(const std::string& function, const Case& what, Device device,
                         const RouteVisitor& visit);
-void blas_routes(const Case& what, Device device, const RouteVisitor& visit);
+void blas_routes(const Case& given, Device device, const RouteVisitor& visit);
 
 }  // namespace shoal::bench

@@ -177,13 +177,12 @@ class BlasArrays {
     array.fill(which == target_ ? BlasArray::Number(unwritten) : BlasArray::Number(nan, nan));
     std::minstd_rand engine(which + 1);
     const auto draw = [&] { return static_cast<double>(engine()) * 0x1p-30 - 1; };
+    const int diagonals = std::min(below + above, rows + shape.columns) + 1;
+    const double spread = case_.repeatable ? 1e-9 : 1 / std::sqrt(diagonals);
     const bool ignored = which == target_ ? !reads_target() : case_.options.alpha == 0.0;
     for_stored(which, [&](std::int64_t item, int i, int j, int row, int column) {
       BlasArray::Number x{draw(), draw()};
       if (shape.kind == MatrixKind::triangular) {
-        const double spread =
-            case_.repeatable ? 1e-9
-                             : 1 / std::sqrt(std::min(below + above, rows + shape.columns) + 1.0);
         x = i == j ? x * spread + (x.real() < 0 ? -1.0 : 1.0) : x * spread;
       }
       if (shape.kind == MatrixKind::hermitian && i == j && which != target_) x.imag(nan);

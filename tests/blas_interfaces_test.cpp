@@ -54,7 +54,7 @@ BlasCase case_of(BlasRoutine routine, int count) {
 template <Form In, Argument Which>
 auto parameters(const detail::BlasCall& call) {
   constexpr bool in_c = In == Form::c;
-  const auto either = [](auto for_c, auto otherwise) {
+  const auto either = []([[maybe_unused]] auto for_c, [[maybe_unused]] auto otherwise) {
     if constexpr (in_c) {
       return std::tuple(for_c);
     } else {

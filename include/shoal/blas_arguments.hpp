@@ -15,13 +15,15 @@ struct Handle {
   bool prepare_only = false;
 };
 
+// NOLINTBEGIN(google-explicit-constructor): these stand in for the types of other libraries.
+
 /// One of BLAS's letters in either case, or cuBLAS's constant, which counts them from 0.
 template <char... Letters>
 struct Choice {
   int code = 0;
 
   Choice() = default;
-  Choice(char letter) : code(letter) {  // NOLINT(google-explicit-constructor)
+  Choice(char letter) : code(letter) {
     int place = 0;
     for (const char known : {Letters...}) {
       if (letter == known || letter == known - 'A' + 'a') code = place;
@@ -29,8 +31,7 @@ struct Choice {
     }
   }
   template <class Enum, class = std::enable_if_t<std::is_enum_v<Enum>>>
-  Choice(Enum constant)
-      : code(static_cast<int>(constant)) {}  // NOLINT(google-explicit-constructor)
+  Choice(Enum constant) : code(static_cast<int>(constant)) {}
 };
 
 using Trans = Choice<'N', 'T', 'C'>;
@@ -61,13 +62,14 @@ template <class T>
 struct Number {
   std::complex<double> value;
 
-  Number(T number) : value(as_standard(number)) {}  // NOLINT(google-explicit-constructor)
+  Number(T number) : value(as_standard(number)) {}
   template <class Real, class = std::enable_if_t<std::is_arithmetic_v<Real>>>
-  Number(Real number)
-      : value(static_cast<double>(number)) {}  // NOLINT(google-explicit-constructor)
+  Number(Real number) : value(static_cast<double>(number)) {}
   template <std::same_as<T> Same>
-  Number(const Same* number) : Number(*number) {}  // NOLINT(google-explicit-constructor)
+  Number(const Same* number) : Number(*number) {}
 };
+
+// NOLINTEND(google-explicit-constructor)
 
 using Routine = shoal::detail::BlasRoutine;
 

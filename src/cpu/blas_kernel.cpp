@@ -74,15 +74,16 @@ template <class T, BlasTask Task>
   const BlasProblem problem = *static_cast<const BlasProblem*>(erased);  // which no store can alias
   const BlasForm& form = problem.form;
   const Sweep<Pack<T, 1>, sizeof(Pack<T, 1>) / 8, 2> sweep(problem);
-  for_items<T>(problem, first, last, [&](const auto& a, const auto& b, const auto& c) {
-    const SplatAccessor<T> left(form.a, a.data, a.row_stride, a.column_stride);
-    const StripAccessor<T, Task == BlasTask::update> target(form.c, c.data, c.row_stride);
-    if constexpr (Task == BlasTask::solve) {
-      sweep.template solve<4>(left, target);
-    } else {
-      sweep.multiply(left, StripAccessor<T>(form.b, b.data, b.row_stride), target);
-    }
-  });
+  for_items<T>(
+      problem, first, last, [&](const auto& a, [[maybe_unused]] const auto& b, const auto& c) {
+        const SplatAccessor<T> left(form.a, a.data, a.row_stride, a.column_stride);
+        const StripAccessor<T, Task == BlasTask::update> target(form.c, c.data, c.row_stride);
+        if constexpr (Task == BlasTask::solve) {
+          sweep.template solve<4>(left, target);
+        } else {
+          sweep.multiply(left, StripAccessor<T>(form.b, b.data, b.row_stride), target);
+        }
+      });
 }
 
 template <class T>

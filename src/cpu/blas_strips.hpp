@@ -132,8 +132,9 @@ struct AcrossLanes : Solo {
  private:
   template <class T, int Bytes, class Vector>
   SHOAL_PACK_FN static T total(Vector x) {
-    if constexpr (Bytes == 2 * sizeof(T)) {
-      return x[0] + x[1];
+    if constexpr (Bytes == 16) {  // GCC would pass a narrower vector through memory
+      if constexpr (sizeof(T) == 4) x += __builtin_shufflevector(x, x, 2, 3, 2, 3);
+      return (x + x[1])[0];
     } else {
       return [x]<int... Lane>(std::integer_sequence<int, Lane...>) {
         return total<T, Bytes / 2>(__builtin_shufflevector(x, x, Lane...) +

@@ -34,7 +34,8 @@ inline int crossover(BlasRoute route, const BlasForm& form, shoal_dtype dtype) {
     return tuned_well ? (single ? 32 : 18) : (single ? 48 : 32);
   }
   if (form.is_level_3()) return form.task == BlasTask::product ? (is_complex(dtype) ? 12 : 7) : 16;
-  if (form.a.storage != Storage::full || form.c.storage != Storage::full) return single ? 64 : 40;
+  if (form.c.storage == Storage::packed) return (single ? 32 : 16) * (1 + form.paired);
+  if (form.a.storage != Storage::full) return single ? 64 : 40;
   if (form.a.kind == MatrixKind::triangular) return single ? 56 : 28;
   if (form.a.is_mirrored()) return single ? 24 : 15;
   return single ? 15 : 12;

@@ -30,6 +30,6 @@ class BlasKernels {
   ~BlasKernels() = default;
 };
 
-void blas(const BlasProblem& problem, BlasKernels& kernels);
+void blas(const BlasProblem& given, BlasKernels& kernels);
 
 }  // namespace shoal::routes

@@ -92,7 +92,7 @@ struct Patches {
     put(
         c, rows, columns, [](int, int) { return true; },
         [&](int r, int l) {
-          const Value sum = total[r * N + l];
+          const Value& sum = total[r * N + l];
           return alpha * (unit ? sum + b(i, columns.index[l]) : sum);
         });
   }

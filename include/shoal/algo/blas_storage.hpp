@@ -94,7 +94,7 @@ class Accessor {
     if constexpr (!Plain) {
       if (shape.is_mirrored()) {
         const bool direct = shape.stores(i, j);
-        const Value x = data_[direct ? down_.to(i) + across_.to(j) : down_.to(j) + across_.to(i)];
+        const Value& x = data_[direct ? down_.to(i) + across_.to(j) : down_.to(j) + across_.to(i)];
         if (RealValue<Value> || shape.kind == MatrixKind::symmetric) return x;
         return i == j ? Value(real(x)) : (direct ? x : conj(x));
       }
