@@ -134,6 +134,18 @@ TEST_P(Blas, IsRightOnThe_gpu) {
   for (int round = 0; round < 12; ++round) expect_right(draw.large(), gpu());
 }
 
+TEST_P(Blas, TakesSidesOfOneOnThe_gpu) {
+  SKIP_WITHOUT(check_device(gpu()));
+  for (const std::array<int, 3> sizes : {std::array{3, 1, 1}, {1, 3, 1}, {1, 1, 3}}) {
+    BlasCase what = draw.call(sizes, 140000);
+    if (what.dtype == SHOAL_FLOAT32) what.dtype = SHOAL_FLOAT64;
+    what.options.alpha = 1;
+    const BlasArrays arrays(what, gpu(), 100);
+    detail::blas(arrays.call());
+    EXPECT_LE(arrays.error(), arrays.error_bound()) << text_of(what);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Blas, testing::Range(0, static_cast<int>(BlasRoutine::matmul)),
                          [](const auto& test) { return blas_routines.at(test.param).name; });
 

@@ -55,9 +55,9 @@ struct BlasProblem {
     return form.task == BlasTask::solve || beta.re != 0 || beta.im != 0;
   }
 
-  /// Whether every item has the same array.
+  /// Whether there are several items, and all have the same array.
   [[nodiscard]] SHOAL_FN bool shares(const Operand& operand) const {
-    bool same = true;
+    bool same = batch.count > 1;
     for (int d = 0; d < batch.rank; ++d) same = same && operand.batch_strides[d] == 0;
     return same;
   }

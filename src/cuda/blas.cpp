@@ -11,7 +11,7 @@ namespace {
 BlasStaging staging_of(const BlasProblem& problem, const Structure& shape, const Operand& operand,
                        int bytes) {
   if (!shape.has_entries()) return {{Order::rows, 1, 1}, 0, 0};
-  const bool shared = problem.batch.count > 1 && problem.shares(operand);
+  const bool shared = problem.shares(operand);
   const Batch batch = shared ? Batch{1, 1, {1}} : problem.batch;
   const int rows = shape.array_rows();
   const auto columns = static_cast<int>(shape.array_columns());

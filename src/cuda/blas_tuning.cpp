@@ -59,8 +59,8 @@ BlasRoute direct_route(const BlasProblem& problem, int bytes) {
   } else if (a.has_entries()) {
     const Order order = order_of(problem, a, problem.a);
     if (order == Order::batch) route.order = order;
-    // A team reads along a row of A, if that is the way of its memory or nothing else fills the
-    // GPU.
+    // A team reads along a row of A, if that is the way of its memory or of half of it, or if it
+    // must find one unknown after another.
     const bool by_lines = (order == Order::rows) != (a.storage != Storage::full && a.turned == 0);
     const bool along_rows = a.storage == Storage::band ? order == Order::columns : by_lines;
     const int terms = std::min(a.below + a.above + 1, a.columns);
@@ -103,7 +103,7 @@ BlasRoute staged_route(const BlasProblem& problem, shoal_dtype dtype) {
     if (form.columns() < 8 && n >= 16) route.team = n >= 48 ? 16 : 4;
   } else if (form.c.storage == Storage::packed) {
     route.patch_rows = patch_side(n, 4);
-  } else if (form.depth() == 1 && bytes > 4) {
+  } else if (form.a.is_plain() && form.depth() == 1 && bytes > 4) {
     route.patch_rows = patch_side(n, 2);
     route.patch_columns = patch_side(form.columns(), 2);
   } else if (form.a.is_plain() && form.columns() > 1) {

@@ -50,6 +50,11 @@ struct Everything {
   SHOAL_FN bool operator()(int /*i*/, int /*j*/) const { return true; }
 };
 
+template <class Wanted>
+inline constexpr bool is_everything = false;
+template <>
+inline constexpr bool is_everything<Everything> = true;
+
 template <int Threads, int Matrices>
 class Mover {
  public:
@@ -174,7 +179,9 @@ class Mover {
         if (entry.matrix_is_below(live_) && (columns == Columns || entry.column() < columns)) {
           const auto wants = [&](int w) { return wanted(entry.row(), entry.column() + w); };
           auto* const to = address<Value>(operand, entry);
-          if (wants(0) && wants(L.width - 1)) {
+          if constexpr (is_everything<Wanted> && sizeof(RealOf<Value>) == 8) {
+            *to = packet;  // which NVRTC keeps whole, and is free to move
+          } else if (wants(0) && wants(L.width - 1)) {
             store_whole(to, packet);
           } else {
             repeat(Fixed<L.width>{}, [&](int w) {
