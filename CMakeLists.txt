@@ -36,7 +36,7 @@ if(SHOAL_EXAMPLES)
   add_subdirectory(examples)
 endif()
 if(SHOAL_BENCHMARKS)
-  add_subdirectory(bench)
+  add_subdirectory(bench EXCLUDE_FROM_ALL) # its peers take minutes to compile
 endif()
 if(SHOAL_PYTHON)
   add_subdirectory(python)

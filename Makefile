@@ -7,7 +7,6 @@ PIP := $(PYTHON) -m pip install --quiet
 BUILD := build/main
 LIBRARY_PACKAGES := g++ cmake ninja-build libxsimd-dev
 DEVELOP_PACKAGES := libgtest-dev liblapacke-dev libopenblas-dev libblas-test libeigen3-dev python3-dev
-PEER_FLAGS ?= -O3;-march=native
 SOURCES = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp')
 
 # Without a CUDA toolkit, NVRTC comes from NVIDIA's wheel. CUDA 12's suits every supported driver.
@@ -35,7 +34,7 @@ test: configure
 # The GPU's tables need a GPU and the CUDA toolkit.
 TIMED := svd det solve inv cholesky lstsq qr
 bench: configure
-	cmake --build $(BUILD) --target shoal_bench
+	cmake --build $(BUILD) --target shoal_bench shoal_tune
 	for name in $(TIMED) blas; do \
 	  SHOAL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/shoal_bench $$name cpu > docs/benchmarks/$$name-cpu.md || exit; \
 	  $(if $(HAS_DRIVER),SHOAL_CACHE_DIR= CUDA_CACHE_DISABLE=1 $(BUILD)/bench/shoal_bench $$name gpu > docs/benchmarks/$$name-gpu.md || exit;) \
@@ -68,8 +67,7 @@ configure: $(NVRTC) | $(PYTHON)
 	scripts/install-packages $(LIBRARY_PACKAGES) $(DEVELOP_PACKAGES)
 	$(PIP) numpy nanobind pytest hypothesis
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PYTHON) \
-	  -DSHOAL_EXAMPLES=ON -DSHOAL_TESTS=ON -DSHOAL_BENCHMARKS=ON -DSHOAL_PYTHON=ON \
-	  -DSHOAL_PEER_FLAGS='$(PEER_FLAGS)'
+	  -DSHOAL_EXAMPLES=ON -DSHOAL_TESTS=ON -DSHOAL_BENCHMARKS=ON -DSHOAL_PYTHON=ON
 
 $(PYTHON):
 	scripts/install-packages python3-venv
