@@ -27,7 +27,7 @@ inline support::BlasCase blas_case(const Case& what, Device device) {
                     .upper = what.has("upper"),
                     .kl = result.k,
                     .ku = result.k};
-  const std::int64_t on_cpu = (1 << 18) / std::array{4, 8, 8, 16}.at(what.dtype);
+  const std::int64_t on_cpu = (1 << 18) / item_bytes(what.dtype);
   const std::int64_t sparsity =
       traits->storage == Storage::band ? std::max(what.rows / (2 * result.k + 3), 1) : 1;
   const std::int64_t usual = device.kind == SHOAL_CUDA

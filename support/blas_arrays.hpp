@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "src/base/array.hpp"
 #include "support/tiled.hpp"
 
 namespace shoal::support {
@@ -141,7 +142,7 @@ class BlasArray {
   }
 
   shoal_dtype dtype_;
-  int bytes_ = std::array{4, 8, 8, 16}.at(dtype_);
+  int bytes_ = item_bytes(dtype_);
   BlasLayout layout_;
   std::int64_t period_;
   int rows_;

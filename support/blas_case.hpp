@@ -102,7 +102,7 @@ class BlasArrays {
       });
       const double repeats = is_shared(which) ? 1 : 1.0 * case_.count / period_;
       const double dense = 1.0 * shapes_.at(which).rows * shapes_.at(which).columns *
-                           periods(which) * std::array{4, 8, 8, 16}.at(case_.dtype);
+                           periods(which) * item_bytes(case_.dtype);
       total += std::min(32.0 * std::count(touched.begin(), touched.end(), true), dense) * repeats *
                (which == target_ && reads_target() ? 2 : 1);
     }

@@ -79,7 +79,6 @@ struct Pack {
   SHOAL_PACK_BINARY(Pack, operator+, (a + b))
   SHOAL_PACK_BINARY(Pack, operator-, (a - b))
   SHOAL_PACK_BINARY(Pack, operator*, (a * b))
-  SHOAL_PACK_BINARY(Pack, operator/, (a / b))
   SHOAL_PACK_BINARY(Pack, max, xsimd::max(a, b))
   SHOAL_PACK_BINARY(Pack, min, xsimd::min(a, b))
   SHOAL_PACK_BINARY(Mask, operator==, (a == b))
