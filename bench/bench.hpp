@@ -31,7 +31,8 @@ struct Operation {
   std::vector<std::string> gpu_cases;
 };
 
-Operation svd_operation();
+/// For svd, eigh or polar.
+Operation svd_operation(const std::string& name);
 /// For a function in <shoal/square.hpp>.
 Operation square_operation(const std::string& name);
 /// For a function in <shoal/rectangular.hpp>.

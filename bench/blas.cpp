@@ -37,7 +37,7 @@ constexpr int sampled_entries = 64;
 template <class Run>
 Timing timed(const char* name, const support::BlasArrays& arrays, std::int64_t count, Device device,
              Run run) {
-  const double error = arrays.error(sampled_entries);
+  const double error = effort == Effort::brief ? 0 : arrays.error(sampled_entries);
   return {name, seconds_on(device, run) / static_cast<double>(count), error};
 }
 

@@ -8,6 +8,15 @@
 
 namespace shoal::bench {
 
+/// A sweep has thousands of cases, so it checks them side by side and then times them briefly.
+enum class Effort { full, check, brief };
+inline Effort effort = Effort::full;
+
+/// How many entries of input are distinct, if that many are with full effort.
+inline std::int64_t distinct_entries(std::int64_t most) {
+  return effort == Effort::full ? most : std::min<std::int64_t>(most, 1 << 16);
+}
+
 /// A thread's share of the usual batch on a CPU: 1 MiB.
 template <class T>
 inline constexpr std::int64_t cpu_batch_entries = (1 << 20) / sizeof(T);
@@ -46,7 +55,7 @@ struct Case {
     static const std::regex form(
         R"((?:(\w+)/)?(f32|f64|c64|c128):(\d+)x(\d+)(,(hwc|columns|graded|scaled|batch=[1-9]\d*|)"
         R"(deficient|weights|rcond|raw|triangle|upper|trans|beta|right|k=\d+|)"
-        R"(values|full|jacobi|definite|shared|sides=[1-9]\d*))*)");
+        R"(values|full|jacobi|hermitian|proper|accurate|definite|shared|sides=[1-9]\d*))*)");
     static const std::map<std::string, shoal_dtype> types{{"f32", SHOAL_FLOAT32},
                                                           {"f64", SHOAL_FLOAT64},
                                                           {"c64", SHOAL_COMPLEX64},
@@ -57,7 +66,8 @@ struct Case {
           "'" + text +
           "' is not f32|f64|c64|c128:MxN followed by any of "
           ",hwc ,columns ,graded ,scaled ,batch=N; for svd ,values ,full "
-          ",jacobi ,deficient; for determinants ,definite; for solves ,shared ,sides=K; "
+          ",jacobi ,hermitian ,deficient ,accurate; for eigh ,values; for polar ,proper; for "
+          "determinants ,definite; for solves ,shared ,sides=K; "
           "for lstsq those two and ,weights ,values ,rcond ,deficient; for qr ,full ,raw "
           ",triangle; for BLAS ,upper ,trans ,beta ,shared ,right ,k=K");
     }

@@ -63,7 +63,14 @@ double seconds_on(Device device, const std::function<void()>& action,
     };
     return device.kind == SHOAL_CUDA ? gpu_seconds(repeated) : support::wall_seconds(repeated);
   };
-  sample();
+  const double first = sample();
+  if (effort == Effort::check) return first;
+  if (effort == Effort::brief) {
+    const double second = sample();
+    if (second > 4 * shortest_sample) return std::min(first, second);
+    if (!reset) repeats = 1 + static_cast<int>(shortest_sample / 4 / second);
+    return support::median_seconds(0, sample) / repeats;
+  }
   while (!reset && sample() < shortest_sample) repeats *= 2;
   const double budget = device.kind == SHOAL_CUDA ? gpu_budget : cpu_budget;
   return support::median_seconds(budget, sample) / repeats;

@@ -72,7 +72,8 @@ struct RectangularCase {
   /// Distinct inputs to repeat over `count` items, as for a SquareCase. A tenth of the weights are
   /// zero.
   [[nodiscard]] support::RectangularData<T> inputs(std::int64_t count) const {
-    count = std::min(count, std::clamp<std::int64_t>(items_in(1 << 21), 2, 1 << 15));
+    count =
+        std::min(count, std::clamp<std::int64_t>(items_in(distinct_entries(1 << 21)), 2, 1 << 15));
     support::RectangularData<T> data{what.input<T>(shared ? 1 : count)};
     if (fits) data.b = support::normal_matrices<T>(count, m, sides, SHOAL_ROW_MAJOR, 77);
     if (task.weighted) data.weights = {count, 1, m};
@@ -90,6 +91,7 @@ struct RectangularCase {
 /// The worst error, in eps, of some items at each end of the batch.
 template <class T>
 double sampled_error(const support::RectangularArrays<T>& arrays) {
+  if (effort == Effort::brief) return 0;
   constexpr int columns = 8;
   constexpr std::int64_t operations = 1 << 16;
   constexpr std::int64_t most_for_reference = 1 << 21;

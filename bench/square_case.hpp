@@ -56,8 +56,8 @@ struct SquareCase {
   /// Distinct inputs to repeat over `count` items: enough that a branch which few matrices take is
   /// taken at its true rate, and no more, since a GPU waits while they are made.
   [[nodiscard]] support::SquareData<T> inputs(std::int64_t count) const {
-    count =
-        std::min(count, std::clamp<std::int64_t>(items_in(1 << 22), 2, n <= 8 ? 1 << 16 : 1 << 12));
+    count = std::min(count, std::clamp<std::int64_t>(items_in(distinct_entries(1 << 22)), 2,
+                                                     n <= 8 ? 1 << 16 : 1 << 12));
     const std::int64_t matrices = shared ? 1 : count;
     const bool definite = support::needs_definite(task);
     auto a = what.has("graded")
@@ -76,6 +76,7 @@ struct SquareCase {
 /// pivots count from.
 template <class T>
 double sampled_error(const support::SquareArrays<T>& arrays, int first_pivot = 0) {
+  if (effort == Effort::brief) return 0;
   constexpr int columns = 8;
   constexpr std::int64_t entries = 1 << 13;
   const std::int64_t count = arrays.x.count;

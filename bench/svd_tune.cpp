@@ -1,10 +1,10 @@
-// The SVD's routes that are worth timing, for src/cuda/svd_tuning.cpp.
+// The routes of svd, eigh and polar that are worth timing, for src/cuda/svd_tuning.cpp.
 #include "base/array.hpp"
 #include "base/error.hpp"
+#include "bench/svd_case.hpp"
 #include "bench/tune.hpp"
 #include "cuda/svd.hpp"
-#include "ops/svd.hpp"
-#include "support/svd_error.hpp"
+#include "support/svd_routes.hpp"
 
 namespace shoal::bench {
 namespace {
@@ -13,14 +13,14 @@ using cuda::Place;
 using cuda::SvdPlan;
 using cuda::SvdRoute;
 
-constexpr std::int64_t batch_elements = 1 << 23;
-
 /// Whether the choice gives a thread neither very much nor very little to hold.
 bool is_plausible(const SvdProblem& problem, shoal_dtype dtype, const cuda::SvdChoice& choice) {
   const int n = problem.columns;
-  const int held =
-      item_bytes(dtype) / 4 * n * (problem.rows + (problem.vectors ? n : 0)) / choice.team;
-  const int least = choice.method == SvdMethod::jacobi_by_pairs ? 36 : (choice.unrolled ? 48 : 100);
+  const bool holds_v = problem.vectors && !is_hermitian(problem.task) && !choice.replays;
+  const int held = item_bytes(dtype) / 4 * n * (problem.rows + (holds_v ? n : 0)) / choice.team;
+  int least = choice.unrolled ? 48 : 100;
+  if (choice.method == SvdMethod::jacobi_by_pairs) least = 36;
+  if (choice.method == SvdMethod::tridiagonal) least = choice.unrolled ? 24 : 16;
   return cuda::tile_registers(problem, dtype, choice) <= 200 && held <= 400 &&
          (held >= least || (choice.team == 1 && choice.unrolled));
 }
@@ -28,28 +28,38 @@ bool is_plausible(const SvdProblem& problem, shoal_dtype dtype, const cuda::SvdC
 /// The tuned plan, and then the others.
 std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
   using enum Place;
+  using enum SvdMethod;
   const cuda::GpuInfo& gpu = cuda::gpu_info(0);
   std::vector<SvdPlan> plans{cuda::choose_plan(problem, what.dtype, gpu)};
+  const auto consider = [&](const cuda::SvdChoice& choice) {
+    if (!is_plausible(problem, what.dtype, choice)) return;
+    const SvdPlan plan = cuda::plan_for(problem, what.dtype, choice, gpu);
+    if (cuda::fits(plan, problem, gpu)) plans.push_back(plan);
+  };
   const int n = problem.columns;
   for (int team = 1; team <= 512; team *= 2) {
-    const auto consider = [&](SvdMethod method, Place a, Place v, bool unrolled,
-                              bool qr_first = false) {
-      const cuda::SvdChoice choice{method, team, a, v, unrolled, qr_first};
-      if (!is_plausible(problem, what.dtype, choice)) return;
-      const SvdPlan plan = cuda::plan_for(problem, what.dtype, choice, gpu);
-      if (cuda::fits(plan, problem, gpu)) plans.push_back(plan);
-    };
+    if (is_hermitian(problem.task)) {
+      if (n <= 8 && team == 1) consider({two_sided_jacobi, 1, registers, registers, true});
+      if (n > 2 && n <= 16) consider({tridiagonal, team, registers, registers, true});
+      if (n <= 8 || team >= 2 * n) continue;
+      consider({tridiagonal, team, registers, registers, false});
+      consider({tridiagonal, team, shared, shared, false});
+      continue;
+    }
     if (n <= 6 || (n <= 8 && what.has("jacobi")))
-      consider(SvdMethod::jacobi_by_rows, registers, registers, true);
-    if (n > 2 && n <= 64 && 2 * team >= n && team > 1)
-      consider(SvdMethod::jacobi_by_pairs, shared, shared, false);
+      consider({jacobi_by_rows, team, registers, registers, true});
+    for (int each = 1; each <= (n > 32 ? 4 : 2) && n > 2 * each && team > 1; ++each) {
+      consider({jacobi_by_pairs, team, shared, shared, false, false, each});
+      if (n > 32 && team >= cuda::warp_size && problem.vectors)
+        consider({jacobi_by_pairs, team, shared, workspace, false, false, each, true});
+    }
     if (n > 2 && n <= 16 && problem.rows >= 2 * n && 2 * team >= n)
-      consider(SvdMethod::jacobi_by_pairs, registers, shared, true, true);
+      consider({jacobi_by_pairs, team, registers, shared, true, true});
     if (what.has("jacobi") || n < 3) continue;
-    if (n <= 12) consider(SvdMethod::bidiagonal, registers, registers, true);
+    if (n <= 12) consider({bidiagonal, team, registers, registers, true});
     if (n > 8 && team < 2 * problem.rows) {
-      consider(SvdMethod::bidiagonal, shared, registers, false);
-      if (!problem.vectors) consider(SvdMethod::bidiagonal, registers, registers, false);
+      consider({bidiagonal, team, shared, registers, false});
+      if (!problem.vectors) consider({bidiagonal, team, registers, registers, false});
     }
   }
   return plans;
@@ -57,27 +67,24 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
 
 std::string describe(const SvdRoute& route) {
   const auto letter = [](Place place) { return "RSW"[static_cast<int>(place)]; };
-  return concatenate("BJP"[static_cast<int>(route.method)], route.team, letter(route.a),
+  return concatenate("BJPTEL"[static_cast<int>(route.method)], route.team, letter(route.a),
                      letter(route.v), route.unrolled != 0 ? "u" : "",
-                     route.qr_first != 0 ? "q" : "");
+                     route.qr_first != 0 ? "q" : "",
+                     route.pairs_each > 1 ? std::to_string(route.pairs_each) : "");
 }
 
 }  // namespace
 
 void svd_routes(const Case& what, Device device, const RouteVisitor& visit) {
   support::with_type(what.dtype, [&]<class T>(T) {
-    const std::int64_t count = device.kind == SHOAL_CUDA ? what.count(batch_elements) : 2;
-    support::SvdArrays<T> arrays(what.input<T>(count), device, what.has("full"));
-    detail::SvdCall call = arrays.call(!what.has("values"));
-    call.max_sweeps = what.max_sweeps();
-    ops::svd(call, [&](const SvdProblem& problem) {
-      const auto error = [&] {
-        arrays.fetch();
-        return problem.vectors ? support::svd_error(arrays, count / 7 + 1).worst() : 0;
-      };
+    const std::int64_t count = device.kind == SHOAL_CUDA ? what.count(gpu_svd_entries) : 2;
+    const Factors factors = factors_of(what.function, what);
+    SvdBatch<T> batch(what, factors, count, what.layout(), device, what.has("full"));
+    support::decompose(factors, batch.call(), [&](const SvdProblem& problem) {
       for (const SvdPlan& plan : candidates(what, problem)) {
         visit({describe(plan.route), cuda::KernelId(cuda::svd_family, plan), count,
-               [&] { cuda::svd(problem, plan, default_queue); }, error});
+               [&] { cuda::svd(problem, plan, default_queue); },
+               [&] { return batch.sampled_error(); }});
       }
     });
   });

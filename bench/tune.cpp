@@ -16,7 +16,8 @@ namespace {
 void for_routes(const std::string& word, Device device, const RouteVisitor& visit) {
   const Case what(word);
   const std::string& operation = what.function;
-  if (operation == "svd") return svd_routes(what, device, visit);
+  if (operation == "svd" || operation == "eigh" || operation == "polar")
+    return svd_routes(what, device, visit);
   if (operation == "lstsq" || operation == "qr")
     return rectangular_routes(operation, what, device, visit);
   if (std::ranges::count(support::square_names, operation) == 0)
@@ -28,7 +29,12 @@ void time(const std::string& word) {
   const Case what(word);
   std::vector<std::pair<double, std::string>> results;
   for_routes(word, gpu(), [&](const Route& route) {
-    constexpr int launches = 4;
+    const auto once = [&] {
+      route.launch();
+      synchronize(gpu());
+    };
+    once();
+    const int launches = support::wall_seconds(once) < 5e-4 ? 4 : 1;
     const double seconds = support::median_seconds(0.003, [&] {
       return support::wall_seconds([&] {
         for (int i = 0; i < launches; ++i) route.launch();

@@ -94,14 +94,33 @@ shoal::Stream to_stream(std::uintptr_t address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void svd(nb::handle a, nb::handle u, nb::handle s, nb::handle vh, nb::handle status, int max_sweeps,
-         double tol, std::uintptr_t stream) {
+void svd(nb::handle a, nb::handle u, nb::handle s, nb::handle vh, nb::handle status, bool hermitian,
+         int max_sweeps, double tol, std::uintptr_t stream) {
   const std::array operands{Operand(a), Operand(u), Operand(s), Operand(vh), Operand(status)};
   const shoal::ops::SvdNames names{"out[0]", u.is_none() ? "out" : "out[1]", "out[2]"};
   const nb::gil_scoped_release unlocked;
   shoal::ops::svd({operands[0].get(), operands[1].get(), operands[2].get(), operands[3].get(),
-                   operands[4].get(), true, max_sweeps, tol, to_stream(stream)},
+                   operands[4].get(), true, max_sweeps, tol, to_stream(stream), false, hermitian},
                   names);
+}
+
+void eigh(nb::handle a, nb::handle w, nb::handle v, nb::handle status, bool upper,
+          std::uintptr_t stream) {
+  const std::array operands{Operand(a), Operand(w), Operand(v), Operand(status)};
+  const shoal::ops::PairNames names{v.is_none() ? "out" : "out[0]", "out[1]"};
+  const nb::gil_scoped_release unlocked;
+  shoal::ops::eigh({operands[0].get(), operands[1].get(), operands[2].get(), upper,
+                    operands[3].get(), to_stream(stream)},
+                   names);
+}
+
+void polar(nb::handle a, nb::handle u, nb::handle p, nb::handle status, bool proper,
+           std::uintptr_t stream) {
+  const std::array operands{Operand(a), Operand(u), Operand(p), Operand(status)};
+  const nb::gil_scoped_release unlocked;
+  shoal::ops::polar({operands[0].get(), operands[1].get(), operands[2].get(), proper,
+                     operands[3].get(), to_stream(stream)},
+                    {"out[0]", "out[1]"});
 }
 
 shoal::ops::SquareNames names_in(SquareFunction function) {
@@ -239,7 +258,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = shoal_version();
   const auto given = nb::arg();
   const auto or_none = nb::arg().none();
-  module.def("svd", svd, given, or_none, given, or_none, or_none, given, given, given);
+  module.def("svd", svd, given, or_none, given, or_none, or_none, given, given, given, given);
+  module.def("eigh", eigh, given, given, or_none, or_none, given, given);
+  module.def("polar", polar, given, given, given, or_none, given, given);
   module.def("square", square, given, given, or_none, given, or_none, or_none, given, given);
   module.def("qr", qr, given, or_none, given, or_none, or_none, given);
   module.def("fit", fit, given, given, or_none, given, given, given, or_none, or_none, or_none,

@@ -58,6 +58,7 @@ add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   cpu/rectangular.cpp routes/rectangular.cpp routes/strips.cpp
   cpu/shared_design.cpp cuda/shared_design.cpp routes/shared_design.cpp
   ops/arguments.cpp ops/c_api.cpp ops/c_svd.cpp ops/runtime.cpp ops/svd.cpp
+  ops/eigh.cpp ops/polar.cpp
   ops/c_square.cpp ops/square.cpp
   cpu/blas.cpp cuda/blas.cpp cuda/blas_tuning.cpp routes/blas.cpp vendor/blas_invocation.cpp
   ops/blas.cpp ops/blas_classic.cpp ops/c_blas.cpp

@@ -1,4 +1,5 @@
-// LAPACK's SVD drivers over the four types, as a reference and a peer.
+// LAPACK's drivers for singular values and eigenvalues over the four types, as a reference and a
+// peer.
 #pragma once
 
 #include <array>
@@ -77,6 +78,58 @@ class LapackSvd {
   std::vector<int> integer_work_;
 };
 
+/// Likewise for the lower triangles of n x n Hermitian matrices, by divide and conquer or by QR.
+template <class T>
+class LapackEigh {
+ public:
+  LapackEigh(bool divides, int n, bool vectors)
+      : divides_(divides),
+        job_(vectors ? 'V' : 'N'),
+        n_(n),
+        work_(2 * std::size_t{1} * n * n + 70 * n + 1),
+        real_work_(work_.size()),
+        integer_work_(5 * n + 3) {}
+
+  void operator()(const T* a, T* v, RealType<T>* w, T* /*unused*/ = nullptr) {
+    std::copy_n(a, std::size_t{1} * n_ * n_, v);
+    const auto size = static_cast<int>(work_.size());
+    const auto call = [&](auto driver, auto... more_work) {
+      if (driver(LAPACK_COL_MAJOR, job_, 'L', n_, v, n_, w, work_.data(), size, more_work...) != 0)
+        throw std::runtime_error("LAPACK's eigenvalues failed");
+    };
+    const auto by_qr =
+        for_type<T>(LAPACKE_ssyev_work, LAPACKE_dsyev_work, LAPACKE_cheev_work, LAPACKE_zheev_work);
+    const auto dividing = for_type<T>(LAPACKE_ssyevd_work, LAPACKE_dsyevd_work, LAPACKE_cheevd_work,
+                                      LAPACKE_zheevd_work);
+    const auto integers = static_cast<int>(integer_work_.size());
+    if constexpr (is_complex<T>) {
+      divides_ ? call(dividing, real_work_.data(), size, integer_work_.data(), integers)
+               : call(by_qr, real_work_.data());
+    } else {
+      divides_ ? call(dividing, integer_work_.data(), integers) : call(by_qr);
+    }
+  }
+
+ private:
+  bool divides_;
+  char job_;
+  int n_;
+  std::vector<T> work_;
+  std::vector<RealType<T>> real_work_;
+  std::vector<int> integer_work_;
+};
+
+/// LAPACK's eigenvalues of one Hermitian matrix, in double precision.
+template <class T>
+std::vector<double> reference_eigenvalues(const Matrices<T>& a, std::int64_t item) {
+  using Wide = Widened<T, double>;
+  Matrices<Wide> copy(2, a.rows, a.rows, SHOAL_COLUMN_MAJOR);
+  copy.each(0, [&](Wide& x, int i, int j) { x = a(item, i, j); });
+  std::vector<double> values(a.rows);
+  LapackEigh<Wide>(false, a.rows, false)(&copy(0, 0, 0), &copy(1, 0, 0), values.data());
+  return values;
+}
+
 /// LAPACK's singular values of one matrix, in double precision. They come from its Jacobi driver,
 /// since the others take values within 100 eps of each other for equal.
 template <class T>
@@ -99,17 +152,19 @@ std::vector<double> reference_values(const Matrices<T>& a, std::int64_t item) {
   return values;
 }
 
-/// How far the singular values of every `step`-th matrix are from LAPACK's, relative to the largest
-/// and in units of the type's epsilon. NaN counts as infinity.
+/// How far the singular values of every `step`-th matrix, or its eigenvalues, are from LAPACK's,
+/// relative to the largest and in units of the type's epsilon. NaN counts as infinity.
 template <class T>
-double values_error(const Matrices<T>& a, const Matrices<RealType<T>>& s, std::int64_t step = 1) {
+double values_error(const Matrices<T>& a, const Matrices<RealType<T>>& s, std::int64_t step = 1,
+                    bool eigenvalues = false) {
   double worst = 0;
   for (std::int64_t item = 0; item < a.count; item += step) {
-    const std::vector<double> exact = reference_values(a, item);
+    const auto exact = eigenvalues ? reference_eigenvalues(a, item) : reference_values(a, item);
+    const double largest = std::max(std::abs(exact.front()), std::abs(exact.back()));
     for (int j = 0; j < s.columns; ++j) {
       const double gap = std::abs(s(item, 0, j) - exact[j]);
       if (std::isnan(gap)) return std::numeric_limits<double>::infinity();
-      if (gap > 0) worst = std::max(worst, gap / exact[0]);
+      if (gap > 0) worst = std::max(worst, gap / largest);
     }
   }
   return worst / std::numeric_limits<RealType<T>>::epsilon();

@@ -1,42 +1,9 @@
-// How far an SVD is from exact, measured in extended precision.
+// How far an SVD, or a decomposition like it, is from exact, measured in extended precision.
 #pragma once
 
-#include <cmath>
-#include <limits>
-
-#include "support/matrices.hpp"
+#include "support/svd_arrays.hpp"
 
 namespace shoal::support {
-
-/// The arrays of an SVD on a device.
-template <class T>
-struct SvdArrays {
-  Resident<T> a;
-  Resident<T> u;
-  Resident<RealType<T>> s;
-  Resident<T> vh;
-
-  SvdArrays(const Matrices<T>& input, Device device, bool full = false)
-      : SvdArrays(input, device, full, std::min(input.rows, input.columns)) {}
-
-  [[nodiscard]] detail::SvdCall call(bool vectors = true) const {
-    return {&a.view.descriptor(), vectors ? &u.view.descriptor() : nullptr, &s.view.descriptor(),
-            vectors ? &vh.view.descriptor() : nullptr};
-  }
-
-  void fetch() {
-    u.fetch();
-    s.fetch();
-    vh.fetch();
-  }
-
- private:
-  SvdArrays(const Matrices<T>& input, Device device, bool full, int k)
-      : a(input, device),
-        u({input.count, input.rows, full ? input.rows : k, input.layout}, device),
-        s({input.count, 1, k, input.layout}, device),
-        vh({input.count, full ? input.columns : k, input.columns, input.layout}, device) {}
-};
 
 /// In units of the type's epsilon. NaN counts as infinity.
 struct SvdError {
@@ -83,8 +50,13 @@ SvdError svd_error(const SvdArrays<T>& svd, std::int64_t step = 1) {
       }
     }
     raise(worst.residual, difference == 0 ? 0 : std::sqrt(difference / size));
-    measure_gram(u.columns, u.rows, [&](int p, int i) { return u(item, i, p); });
-    measure_gram(vh.rows, vh.columns, [&](int p, int j) { return vh(item, p, j); });
+    if (u.columns <= u.rows) {
+      measure_gram(u.columns, u.rows, [&](int p, int i) { return u(item, i, p); });
+    } else {
+      measure_gram(u.rows, u.columns, [&](int p, int j) { return u(item, p, j); });
+    }
+    if (!is_polar(svd.factors))
+      measure_gram(vh.rows, vh.columns, [&](int p, int j) { return vh(item, p, j); });
   }
   return worst;
 }

@@ -51,6 +51,9 @@ struct Tiled {
     return {buffer.data(), {count, rows, columns}, layout, device};
   }
 
+  /// One matrix, unless the batch is last.
+  [[nodiscard]] T* at(std::int64_t item) const { return buffer.data() + item * rows * columns; }
+
   void fill(T value) const { repeat_into(device, buffer.data(), buffer.size(), &value, 1); }
 
   [[nodiscard]] Matrices<T> fetch(std::int64_t first, std::int64_t matrices) const {

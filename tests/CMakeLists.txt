@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 add_executable(shoal_tests
   arguments_test.cpp c_api_test.cpp disk_cache_test.cpp overlap_test.cpp svd_plan_test.cpp
-  svd_routes_test.cpp svd_test.cpp emulator/emulator.cpp
+  svd_routes_test.cpp svd_test.cpp eigh_polar_test.cpp emulator/emulator.cpp
   c_square_test.cpp square_arguments_test.cpp square_routes_test.cpp square_test.cpp vendor_test.cpp
   vendor_qr_test.cpp
   c_rectangular_test.cpp rectangular_arguments_test.cpp

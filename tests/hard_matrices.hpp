@@ -1,10 +1,10 @@
-// Matrices of the kinds that break SVDs.
+// Matrices of the kinds that break SVDs and eigensolvers.
 #pragma once
 
 #include <numbers>
 
 #include "shoal/algo/jacobi_limits.hpp"
-#include "support/matrices.hpp"
+#include "support/svd_arrays.hpp"
 
 namespace shoal::test {
 
@@ -99,6 +99,39 @@ support::Matrices<T> hard_matrices(int m, int n, int rounds, unsigned seed = 1) 
     }
   }
   return a;
+}
+
+/// The same kinds made Hermitian, and then as many of each of these: eigenvalues that are repeated
+/// and opposite; covariances of low rank, at any scale; Wilkinson's close pairs; a zero diagonal.
+template <class T>
+support::Matrices<T> hard_hermitian(int n, int rounds) {
+  using Real = RealType<T>;
+  constexpr int more_kinds = 4;
+  support::Matrices<T> a = hard_matrices<T>(n, n, rounds);
+  const std::int64_t first = a.count;
+  const auto g = support::normal_matrices<T>(more_kinds * rounds, n, n, SHOAL_ROW_MAJOR, 5);
+  a.count += g.count;
+  a.entries.resize(a.count * n * n);
+  for (int item = 0; item < g.count; ++item) {
+    const int round = item / more_kinds;
+    const auto gram = [&](int i, int j, int rank) {
+      T sum = 0;
+      for (int k = 0; k < rank; ++k) sum += g(item, i, k) * support::conjugate(g(item, j, k));
+      return sum;
+    };
+    Real length = 0;
+    for (int i = 0; i < n; ++i) length += std::norm(g(item, i, 0));
+    a.each(first + item, [&](T& x, int i, int j) {
+      const Real band = i == j + 1 ? 1 : 0;
+      const int range = std::numeric_limits<Real>::max_exponent - 28;
+      if (item % more_kinds == 0) x = Real(i == j ? 1 : 0) - gram(i, j, 1) * (2 / length);
+      if (item % more_kinds == 1)
+        x = support::times_power(gram(i, j, 1 + (n / 2 + round) % n), (round % 3 - 1) * range);
+      if (item % more_kinds == 2) x = i == j ? Real(std::abs(n / 2 - i)) : band;
+      if (item % more_kinds == 3) x = round % 2 == 0 ? band : Real(i + j == n - 1 ? 1 : 0);
+    });
+  }
+  return support::mirrored(a);
 }
 
 /// A lone 1 beside a block of small integers at the scale where Jacobi starts to take columns for

@@ -15,11 +15,16 @@ using cuda::SvdPlan;
 using cuda::SvdRoute;
 using enum cuda::Place;
 using enum SvdMethod;
+constexpr auto eigh = SvdTask::eigh;
+constexpr auto hermitian_svd = SvdTask::hermitian_svd;
+constexpr auto polar = SvdTask::polar;
+constexpr auto rotation = SvdTask::rotation;
 
 enum class Form { thin, full, values };
 
 /// Width 0 gives layouts that take any strides; others need dense row-major arrays.
-template <class T, int M, int N, SvdRoute Route, Form Kind = Form::thin, int Width = 0>
+template <class T, int M, int N, SvdRoute Route, Form Kind = Form::thin, int Width = 0,
+          SvdTask Task = SvdTask::svd>
 struct Kernel {
   using Entry = T;
   static constexpr int rows = M;
@@ -43,13 +48,18 @@ struct Kernel {
             .vectors = Kind != Form::values,
             .transposed = M < N,
             .conjugate_left = 0,
-            .conjugate_right = 1,
+            .conjugate_right = Task <= SvdTask::hermitian_svd,
             .a_layout = layout(Order::rows, Order::batch),
             .left_layout = layout(Order::rows, Order::columns),
             .values_layout = layout(Order::rows, Order::batch),
-            .right_layout = layout(Order::columns, Order::rows)};
+            .right_layout =
+                layout(Task <= SvdTask::hermitian_svd ? Order::columns : Order::rows, Order::rows),
+            .task = Task};
   }
 };
+
+template <SvdTask Task, class T, int M, int N, SvdRoute Route, Form Kind = Form::thin>
+using KernelOf = Kernel<T, M, N, Route, Kind, 0, Task>;
 
 using C64 = std::complex<float>;
 using C128 = std::complex<double>;
@@ -78,23 +88,46 @@ using Kernels = testing::Types<
     Kernel<float, 70, 6, SvdRoute{bidiagonal, 64, 64, 1, shared, shared, shared, 0}, Form::values>,
     Kernel<float, 9, 5, SvdRoute{jacobi_by_rows, 32, 32, 1, workspace, shared, shared, 0},
            Form::full>,
-    Kernel<double, 3, 300, SvdRoute{bidiagonal, 256, 256, 1, workspace, workspace, workspace, 0}>>;
+    Kernel<double, 3, 300, SvdRoute{bidiagonal, 256, 256, 1, workspace, workspace, workspace, 0}>,
+    // Several pairs to a thread, and V that repeats the rotations
+    Kernel<float, 11, 11, SvdRoute{jacobi_by_pairs, 8, 32, 1, shared, shared, shared, 0, 0, 3}>,
+    Kernel<C64, 10, 9, SvdRoute{jacobi_by_pairs, 64, 64, 1, shared, workspace, shared, 0, 0, 2, 1}>,
+    Kernel<double, 40, 6,
+           SvdRoute{jacobi_by_pairs, 32, 32, 1, workspace, workspace, shared, 0, 1, 2, 1}>,
+    // Hermitian matrices
+    KernelOf<eigh, C64, 3, 3,
+             SvdRoute{two_sided_jacobi, 1, 64, 1, registers, registers, registers, 1}>,
+    KernelOf<hermitian_svd, double, 7, 7,
+             SvdRoute{tridiagonal, 2, 32, 1, registers, registers, shared, 1}>,
+    KernelOf<eigh, float, 13, 13, SvdRoute{tridiagonal, 8, 64, 1, registers, registers, shared, 0}>,
+    KernelOf<hermitian_svd, C128, 9, 9, SvdRoute{tridiagonal, 4, 32, 1, shared, shared, shared, 0}>,
+    KernelOf<eigh, float, 6, 6, SvdRoute{tridiagonal, 64, 64, 1, workspace, workspace, shared, 0}>,
+    // Polar decompositions
+    KernelOf<rotation, float, 9, 9, SvdRoute{bidiagonal, 4, 32, 1, shared, registers, shared, 0}>,
+    KernelOf<polar, C64, 3, 13,
+             SvdRoute{jacobi_by_rows, 4, 32, 1, registers, registers, shared, 1}>,
+    KernelOf<polar, double, 7, 6, SvdRoute{jacobi_by_pairs, 4, 32, 1, shared, shared, shared, 0}>>;
 
 template <SvdPlan Plan>
 void emulate(const SvdProblem& problem) {
-  emulate_kernel<cuda::SvdBlock<Plan>>(Plan, cuda::SvdMemory(Plan, problem.rows).used, problem);
+  emulate_kernel<cuda::SvdBlock<Plan>>(Plan, cuda::SvdMemory(Plan, problem.rows).used,
+                                       cuda::SvdLaunch{problem}, problem.batch.count,
+                                       Plan.matrices());
 }
 
 template <class K>
 class Route : public testing::Test {
  protected:
   static void expect_contract(Device device, const ops::SvdBackEnd& back_end) {
-    const Runner runner{device, back_end, K::form != Form::values, K::form == Form::full};
-    const auto a =
-        hard_matrices<typename K::Entry>(K::rows, K::columns, K::plan().route.team == 1 ? 5 : 1);
+    Runner runner{device, back_end, K::form != Form::values, K::form == Form::full};
+    runner.factors = static_cast<Factors>(K::plan().task);
+    const auto a = runner.hard_input<typename K::Entry>(K::rows, K::columns,
+                                                        K::plan().route.team == 1 ? 5 : 1);
     expect_accurate(runner, a);
     const int matrices = 24 * K::plan().matrices();
-    expect_accurate(runner, nearly_null_matrices<typename K::Entry>(matrices, K::rows, K::columns));
+    if (runner.factors == Factors::svd)
+      expect_accurate(runner,
+                      nearly_null_matrices<typename K::Entry>(matrices, K::rows, K::columns));
     expect_independent(runner, a, K::dense ? SHOAL_ROW_MAJOR : SHOAL_HWC);
   }
 };

@@ -419,7 +419,7 @@ TEST(LapackSvd, RebuildsTheMatrix) {
     Matrices<T> rest = a;
     ASSERT_TRUE(cpu::lapack_svd(View<T>::dtype, m, n, rest.entries.data(), m, s.entries.data(),
                                 vectors ? u.entries.data() : nullptr,
-                                vectors ? vh.entries.data() : nullptr, vectors));
+                                vectors ? vh.entries.data() : nullptr, vectors ? k : 0));
     EXPECT_LE(support::values_error(a, s), support::error_bound(m, n));
     if (!vectors) return;
     double worst = 0;
@@ -429,7 +429,7 @@ TEST(LapackSvd, RebuildsTheMatrix) {
     });
     EXPECT_LE(worst / Limits<RealType<T>>::epsilon, support::error_bound(m, n));
   };
-  for (const auto [m, n] : {Shape{1, 1}, {40, 33}, {30, 200}}) {
+  for (const auto [m, n] : {Shape{1, 1}, {33, 40}, {30, 200}}) {
     for (const bool vectors : {false, true}) {
       check(float{}, m, n, vectors);
       check(std::complex<double>{}, m, n, vectors);

@@ -98,6 +98,25 @@ SHOAL_FN Status svdvals(const T (&a)[M][N], RealOf<T> (&s)[K]) {
       a, s, [](int, int, T) {}, [](int, int, T) {});
 }
 
+/// A = V diag(W) V^H with W ascending, from the lower triangle of a Hermitian matrix.
+template <class T, int N>
+SHOAL_FN Status eigh(const T (&a)[N][N], RealOf<T> (&w)[N], T (&v)[N][N]) {
+  return eigh_alone<true>(a, w, [&](int i, int k, T x) { v[i][k] = x; });
+}
+
+template <class T, int N>
+SHOAL_FN Status eigvalsh(const T (&a)[N][N], RealOf<T> (&w)[N]) {
+  return eigh_alone<false>(a, w, [](int, int, T) {});
+}
+
+/// A = U P, where U is the nearest matrix with orthonormal columns, or rows if A is wide, and P is
+/// Hermitian. If Proper, U is the nearest rotation.
+template <bool Proper = false, class T, int M, int N>
+SHOAL_FN Status polar(const T (&a)[M][N], T (&u)[M][N], T (&p)[N][N]) {
+  static_assert(!Proper || (M == N && RealValue<T>), "a rotation is real and square");
+  return polar_alone<Proper>(a, u, p);
+}
+
 /// A = Q R in the reduced form, where K is the lesser of M and N.
 template <class T, int M, int N, int K>
 SHOAL_FN Status qr(const T (&a)[M][N], T (&q)[M][K], T (&r)[K][N]) {

@@ -97,6 +97,11 @@ SHOAL_API shoal_result shoal_svd(shoal_stream stream, const shoal_array* a, cons
 SHOAL_API shoal_result shoal_svdvals(shoal_stream stream, const shoal_array* a,
                                      const shoal_array* s, int32_t* status);
 
+/* For Hermitian matrices, of which it reads the lower triangle. `u` and `vh` may both be null. */
+SHOAL_API shoal_result shoal_svd_hermitian(shoal_stream stream, const shoal_array* a,
+                                           const shoal_array* u, const shoal_array* s,
+                                           const shoal_array* vh, int32_t* status);
+
 /* The SVD as an operator that is prepared once and submitted often. */
 typedef struct shoal_svd_operator_t* shoal_svd_operator;
 
@@ -185,6 +190,25 @@ SHOAL_API shoal_result shoal_solve_triangular(shoal_stream stream, const shoal_a
                                               const shoal_array* b, const shoal_array* x,
                                               shoal_triangle triangle, shoal_transpose transpose,
                                               int32_t unit_diagonal, int32_t* status);
+
+/* ---- Eigenvalues and the polar decomposition ----
+ *
+ * `status` is as for the SVD. */
+
+/* A = V diag(W) V^H for symmetric or Hermitian n x n matrices. W is real and ascending, with shape
+ * (..., n) or (..., 1, n), and the columns of V are the eigenvectors. */
+SHOAL_API shoal_result shoal_eigh(shoal_stream stream, const shoal_array* a, const shoal_array* w,
+                                  const shoal_array* v, shoal_triangle triangle, int32_t* status);
+
+SHOAL_API shoal_result shoal_eigvalsh(shoal_stream stream, const shoal_array* a,
+                                      const shoal_array* w, shoal_triangle triangle,
+                                      int32_t* status);
+
+/* A = U P for m x n matrices. U is m x n: the nearest matrix with orthonormal columns, or rows if
+ * m < n. P is n x n and Hermitian, and may be null. If `proper` is not 0, the matrices must be real
+ * and square, and U is the nearest rotation. */
+SHOAL_API shoal_result shoal_polar(shoal_stream stream, const shoal_array* a, const shoal_array* u,
+                                   const shoal_array* p, int32_t proper, int32_t* status);
 
 /* ---- QR, least squares and rank ----
  *

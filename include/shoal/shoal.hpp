@@ -2,6 +2,8 @@
 #pragma once
 
 #include "shoal/core/status.hpp"
+#include "shoal/eigh.hpp"
+#include "shoal/polar.hpp"
 #include "shoal/products.hpp"
 #include "shoal/rectangular.hpp"
 #include "shoal/runtime.hpp"

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "shoal/view.hpp"
+#include "shoal/call.hpp"
 
 namespace shoal {
 
@@ -17,6 +17,9 @@ struct SvdOptions {
   Stream stream = nullptr;
   /// Checks the arguments and readies the GPU kernel, but runs nothing. Data may be null.
   bool prepare_only = false;
+  /// A promise that the matrices are Hermitian, which makes the call about twice as fast. Unless
+  /// Jacobi is selected, only the lower triangle is read.
+  bool hermitian = false;
 };
 
 namespace detail {
@@ -31,14 +34,15 @@ struct SvdCall {
   double tol = 0;
   Stream stream = nullptr;
   bool prepare_only = false;
+  bool hermitian = false;
 };
 
 SHOAL_API void svd(const SvdCall& call);
 
 inline void svd(const shoal_array& a, const shoal_array* u, const shoal_array& s,
                 const shoal_array* vh, const SvdOptions& options) {
-  svd({&a, u, &s, vh, options.status ? &options.status->descriptor() : nullptr, true,
-       options.max_sweeps, options.tol, options.stream, options.prepare_only});
+  svd({&a, u, &s, vh, descriptor_of(options.status), true, options.max_sweeps, options.tol,
+       options.stream, options.prepare_only, options.hermitian});
 }
 }  // namespace detail
 

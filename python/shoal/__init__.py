@@ -10,8 +10,10 @@ from . import blas
 from ._cond import cond
 from ._core import get_num_threads, set_num_threads
 from ._core import version as __version__
+from ._eigh import EighResult, eigh, eigvalsh
 from ._lstsq import LstsqResult, lstsq
 from ._matmul import matmul
+from ._polar import PolarResult, polar
 from ._qr import QRResult, qr
 from ._spectral import matrix_rank, pinv
 from ._square import (
@@ -30,8 +32,10 @@ from ._status import Status
 from ._svd import SVDResult, svd, svdvals
 
 __all__ = [
+    "EighResult",
     "LinAlgError",
     "LstsqResult",
+    "PolarResult",
     "QRResult",
     "SVDResult",
     "SlogdetResult",
@@ -42,6 +46,8 @@ __all__ = [
     "cholesky",
     "cond",
     "det",
+    "eigh",
+    "eigvalsh",
     "get_num_threads",
     "inv",
     "lstsq",
@@ -50,6 +56,7 @@ __all__ = [
     "matmul",
     "matrix_rank",
     "pinv",
+    "polar",
     "qr",
     "set_num_threads",
     "slogdet",

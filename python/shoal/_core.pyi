@@ -11,8 +11,27 @@ def svd(
     s: _Operand | None,
     vh: _Operand | None,
     status: _Operand | None,
+    hermitian: bool,
     max_sweeps: int,
     tol: float,
+    stream: int,
+    /,
+) -> None: ...
+def eigh(
+    a: _Operand,
+    w: _Operand,
+    v: _Operand | None,
+    status: _Operand | None,
+    upper: bool,
+    stream: int,
+    /,
+) -> None: ...
+def polar(
+    a: _Operand,
+    u: _Operand,
+    p: _Operand,
+    status: _Operand | None,
+    proper: bool,
     stream: int,
     /,
 ) -> None: ...

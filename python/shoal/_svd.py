@@ -9,7 +9,9 @@ from . import _core
 from ._arrays import (
     describe_output,
     describe_status,
+    launch,
     mark_written,
+    not_matrices,
     read_matrices,
     read_number,
     unpack,
@@ -42,7 +44,8 @@ def svd(
         a: Matrices of shape (..., m, n), with any strides. Let k = min(m, n).
         full_matrices: U is (..., m, m) and Vh (..., n, n). If false, (..., m, k) and (..., k, n).
         compute_uv: If false, return S alone.
-        hermitian: A promise that `a` is Hermitian. The whole matrix is still read.
+        hermitian: A promise that `a` is Hermitian, which makes the call about twice as fast.
+            Unless Jacobi is selected, only the lower triangle is read.
         max_sweeps: Use one-sided Jacobi, and stop after this many sweeps. A matrix that has not
             converged gets its current iterate and `Status.NOT_CONVERGED`.
         tol: Use one-sided Jacobi, until each pair of columns has a dot product below `tol` times
@@ -59,6 +62,8 @@ def svd(
     """
     library, a, code, shape = read_matrices("a", a)
     batch, m, n = shape[:-2], shape[-2], shape[-1]
+    if hermitian and m != n:
+        raise not_matrices("a", shape)
     k = min(m, n)
     real, s_shape = REAL_TYPE[code], (*batch, k)
     u_shape = (*batch, m, m if full_matrices else k)
@@ -78,17 +83,19 @@ def svd(
         s_operand = describe_output("out[1]", s, s_shape, real)
         vh_operand = describe_output("out[2]", vh, vh_shape, code)
 
-    _core.svd(
+    launch(
+        library,
+        a,
+        _core.svd,
         library.describe(a, code),
         u_operand,
         s_operand,
         vh_operand,
         describe_status(status, batch),
+        bool(hermitian),
         0 if max_sweeps is None else _checked_sweeps(max_sweeps),
         0.0 if tol is None else _checked_tolerance(tol),
-        library.stream(a),
     )
-    library.finish(a)
     if out is not None:
         mark_written(u, s, vh)
     if status is not None:

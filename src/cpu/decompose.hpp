@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/scratch_tile.hpp"
-#include "shoal/algo/svd.hpp"
+#include "shoal/algo/eigh.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -20,5 +20,10 @@ template <class Value>
 Decomposed<RealOf<Value>> decompose_in_scratch(ScratchTile<Value> a, ScratchTile<Value> v,
                                                ScratchTile<Value> r, const SvdWork<Value>& work,
                                                const SvdSettings& settings);
+
+/// Likewise as decompose_hermitian.
+template <class Value>
+Decomposed<RealOf<Value>> decompose_hermitian_in_scratch(ScratchTile<Value> a,
+                                                         const SvdWork<Value>& work, bool vectors);
 
 }  // namespace shoal::inline SHOAL_ISA

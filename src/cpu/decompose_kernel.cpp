@@ -15,10 +15,18 @@ Decomposed<RealOf<Value>> decompose_in_scratch(ScratchTile<Value> a, ScratchTile
   return decompose<SvdMethod::bidiagonal>(a, v, NoTile{}, work, settings);
 }
 
+template <class Value>
+Decomposed<RealOf<Value>> decompose_hermitian_in_scratch(ScratchTile<Value> a,
+                                                         const SvdWork<Value>& work, bool vectors) {
+  return decompose_hermitian<SvdMethod::tridiagonal>(a, work, vectors);
+}
+
 #define SHOAL_DECOMPOSE(...)                                                        \
   template Decomposed<RealOf<__VA_ARGS__>> decompose_in_scratch(                    \
       ScratchTile<__VA_ARGS__>, ScratchTile<__VA_ARGS__>, ScratchTile<__VA_ARGS__>, \
-      const SvdWork<__VA_ARGS__>&, const SvdSettings&);
+      const SvdWork<__VA_ARGS__>&, const SvdSettings&);                             \
+  template Decomposed<RealOf<__VA_ARGS__>> decompose_hermitian_in_scratch(          \
+      ScratchTile<__VA_ARGS__>, const SvdWork<__VA_ARGS__>&, bool);
 #define SHOAL_DECOMPOSE_ALL(T) \
   SHOAL_DECOMPOSE(T)           \
   SHOAL_DECOMPOSE(Pack<T, 1>)  \

@@ -50,11 +50,15 @@ struct Routines {
   void (*orgqr)(In, In, In, void*, In, const void*, void*, In, Integer*);
   void (*ormqr)(Letter, Letter, In, In, In, void*, In, const void*, void*, In, void*, In, Integer*,
                 Length, Length);
-  // A type has one of these two.
+  // A type has the real ones of these, or the complex ones.
   void (*real_gesdd)(Letter, In, In, void*, In, void*, void*, In, void*, In, void*, In, void*,
                      Integer*, Length);
   void (*complex_gesdd)(Letter, In, In, void*, In, void*, void*, In, void*, In, void*, In, void*,
                         void*, Integer*, Length);
+  void (*syevd)(Letter, Letter, In, void*, In, void*, void*, In, void*, In, Integer*, Length,
+                Length);
+  void (*heevd)(Letter, Letter, In, void*, In, void*, void*, In, void*, In, void*, In, Integer*,
+                Length, Length);
 };
 
 struct Api {
@@ -82,8 +86,8 @@ std::optional<Api> bind(void* library, const Dialect& dialect) {
         !find(own.trsm, letter, "trsm_") || !find(own.trsv, letter, "trsv_") ||
         !find(own.gemm, letter, "gemm_") || !find(own.geqrf, letter, "geqrf_") ||
         !find(own.orgqr, letter, unitary, "gqr_") || !find(own.ormqr, letter, unitary, "mqr_") ||
-        !(complex ? find(own.complex_gesdd, letter, "gesdd_")
-                  : find(own.real_gesdd, letter, "gesdd_")))
+        !(complex ? find(own.complex_gesdd, letter, "gesdd_") && find(own.heevd, letter, "heevd_")
+                  : find(own.real_gesdd, letter, "gesdd_") && find(own.syevd, letter, "syevd_")))
       return {};
     for (std::size_t k = 0; k < blas_routines.size(); ++k)
       find(api.blas.at(type).at(k), letter, blas_routines.at(k).name, "_");
@@ -167,48 +171,86 @@ auto try_allocate(Integer count, int bytes) {
   return std::unique_ptr<void, void (*)(void*)>(std::malloc(count * bytes), &std::free);
 }
 
+/// A driver's workspace of reals and of integers. Its own counts of workspace are no larger than
+/// twice those given here, and must not overflow.
+struct DriverWork {
+  Integer reals;
+  Integer integers;
+
+  /// Calls routine(work, entries, real work, integer work), which returns its info: first to ask
+  /// for the entries, and then to run. Returns whether all went well.
+  template <class Routine>
+  [[nodiscard]] bool run(shoal_dtype dtype, int threads, Routine routine) const {
+    const bool narrow_integers = api()->pivot_step == 1;
+    if (narrow_integers && reals > std::numeric_limits<int>::max() / 2) return false;
+    const shoal_dtype real = real_dtype(dtype);
+    const auto real_work = try_allocate(is_complex(dtype) ? reals : 1, item_bytes(real));
+    const auto integer_work = try_allocate(integers, sizeof(Integer));
+    const auto call = [&](void* work, Integer entries) {
+      Integer info = 0;
+      for_each_matrix(1, threads, [&](int) {
+        info = routine(work, &entries, real_work.get(), integer_work.get());
+      });
+      return info == 0;
+    };
+    std::array<float, 2> in_single{};
+    std::array<double, 2> in_double{};
+    const bool single = real == SHOAL_FLOAT32;
+    if (!real_work || !integer_work ||
+        !call(single ? static_cast<void*>(&in_single) : &in_double, -1))
+      return false;
+    // A float may have rounded the count down.
+    const auto entries = static_cast<Integer>(single ? in_single[0] * (1 + 0x1p-22) : in_double[0]);
+    const auto work = try_allocate(entries, item_bytes(dtype));
+    const Lapack limit(dtype, threads);
+    return work && call(work.get(), entries);
+  }
+};
+
 }  // namespace
 
 bool has_lapack() { return api().has_value(); }
 
 bool lapack_svd(shoal_dtype dtype, int m, int n, void* a, Offset pitch, void* s, void* u, void* vh,
-                bool vectors, int threads) {
+                int vh_rows, int threads) {
   if (!has_lapack()) return false;
   const Integer rows = m;
   const Integer columns = n;
   const Integer a_pitch = pitch;
-  const Integer k = std::min(m, n);
-  // LAPACK's bound on the real workspace of complex types. Its own counts of workspace are no
-  // larger than twice that, and must not overflow.
-  const Integer reals = vectors ? k * std::max(5 * k + 5, 2 * (rows + columns) + 1) : 7 * k;
-  const bool narrow_integers = api()->pivot_step == 1;
-  if (narrow_integers && std::max(reals, rows + columns) > std::numeric_limits<int>::max() / 2)
-    return false;
-  const auto real_work = try_allocate(is_complex(dtype) ? reals : 1, item_bytes(real_dtype(dtype)));
-  const auto integer_work = try_allocate(8 * k, sizeof(Integer));
-  if (!real_work || !integer_work) return false;
-
+  const Integer vh_pitch = std::max(vh_rows, 1);
+  const Letter job = vh_rows == 0 ? "N" : (vh_rows > m ? "A" : "S");
+  const Integer reals =
+      vh_rows > 0 ? rows * std::max(5 * rows + 5, 2 * (rows + columns) + 1) : 7 * rows + columns;
   const Routines& routines = api()->of_type.at(dtype);
-  const auto gesdd = [&](void* work, Integer entries) {
-    Integer info = 0;
-    const auto call = [&](auto* routine, auto... more_work) {
-      routine(vectors ? "S" : "N", &rows, &columns, a, &a_pitch, s, u, &rows, vh, &k, work,
-              &entries, more_work..., integer_work.get(), &info, 1);
-    };
-    for_each_matrix(1, threads, [&](int) {
-      is_complex(dtype) ? call(routines.complex_gesdd, real_work.get()) : call(routines.real_gesdd);
-    });
-    return info == 0;
-  };
-  std::array<float, 2> in_single{};
-  std::array<double, 2> in_double{};
-  const bool single = real_dtype(dtype) == SHOAL_FLOAT32;
-  if (!gesdd(single ? static_cast<void*>(&in_single) : &in_double, -1)) return false;
-  // A float may have rounded the count down.
-  const auto entries = static_cast<Integer>(single ? in_single[0] * (1 + 0x1p-22) : in_double[0]);
-  const auto work = try_allocate(entries, item_bytes(dtype));
-  const Lapack limit(dtype, threads);
-  return work && gesdd(work.get(), entries);
+  return DriverWork{reals, 8 * rows}.run(
+      dtype, threads, [&](void* work, In entries, void* real_work, void* integer_work) {
+        Integer info = 0;
+        const auto call = [&](auto* routine, auto... more_work) {
+          routine(job, &rows, &columns, a, &a_pitch, s, u, &rows, vh, &vh_pitch, work, entries,
+                  more_work..., integer_work, &info, 1);
+        };
+        is_complex(dtype) ? call(routines.complex_gesdd, real_work) : call(routines.real_gesdd);
+        return info;
+      });
+}
+
+bool lapack_eigh(shoal_dtype dtype, int n, void* a, Offset pitch, void* w, bool vectors,
+                 int threads) {
+  if (!has_lapack()) return false;
+  const Integer size = n;
+  const Integer a_pitch = pitch;
+  const DriverWork sizes{vectors ? 1 + 5 * size + 2 * size * size : size, 3 + 5 * size};
+  const Routines& routines = api()->of_type.at(dtype);
+  return sizes.run(
+      dtype, threads, [&](void* work, In entries, void* real_work, void* integer_work) {
+        Integer info = 0;
+        const auto call = [&](auto* routine, auto... more_work) {
+          routine(vectors ? "V" : "N", "L", &size, a, &a_pitch, w, work, entries, more_work...,
+                  integer_work, &sizes.integers, &info, 1, 1);
+        };
+        is_complex(dtype) ? call(routines.heevd, real_work, &sizes.reals) : call(routines.syevd);
+        return info;
+      });
 }
 
 Lapack::Lapack(shoal_dtype dtype, int threads) : dtype_(dtype), threads_(threads) {

@@ -11,12 +11,16 @@ namespace shoal::cpu {
 /// Whether a LAPACK could be loaded. Throws if SHOAL_LAPACK names one that cannot.
 bool has_lapack();
 
-/// A = U diag(S) Vh by gesdd, for a finite column-major m x n matrix, which it destroys. With
-/// k = min(m, n) > 0, S is real and descends; U is m x k and Vh is k x n, both column-major without
-/// padding, and written only if `vectors`. False if there is no LAPACK, memory or convergence. Any
-/// threads may call it at once, and it throws only as the first has_lapack() does.
+/// A = U diag(S) Vh by gesdd, for a finite column-major m x n matrix with 0 < m <= n, which it
+/// destroys. S is real and descends. U is m x m and Vh has `vh_rows`, which is m or n, or 0 for no
+/// vectors; both are column-major without padding. False if there is no LAPACK, memory or
+/// convergence. Any threads may call it at once, and it throws only as the first has_lapack() does.
 bool lapack_svd(shoal_dtype dtype, int m, int n, void* a, Offset pitch, void* s, void* u, void* vh,
-                bool vectors, int threads = 1);
+                int vh_rows, int threads = 1);
+
+/// Likewise A = V diag(W) V^H by syevd or heevd, from the lower triangle. V replaces A.
+bool lapack_eigh(shoal_dtype dtype, int n, void* a, Offset pitch, void* w, bool vectors,
+                 int threads = 1);
 
 /// Limits a library that uses OpenMP, which has a count for each calling thread.
 template <class Count, class Call>

@@ -2,6 +2,7 @@
 // instruction set.
 #include "cpu/decompose.hpp"
 #include "cpu/group_io.hpp"
+#include "cpu/lapack_decompose.hpp"
 #include "cpu/rectangular.hpp"
 #include "cpu/vendor.hpp"
 #include "shoal/algo/spectral_fit.hpp"
@@ -43,30 +44,6 @@ void for_groups_to_do(const SpectralProblem& problem, Offset first, Offset last,
   }
 }
 
-bool suits_lapack(const SpectralProblem& problem) {
-  return problem.shorter() > tuning::reproducible_size &&
-         problem.longer() <= Offset{tuning::longest_lapack_svd} * problem.shorter() && has_lapack();
-}
-
-/// As `decompose`. LAPACK takes the tile's memory for the transpose, whose factors go to `buffer`
-/// and `square`.
-template <class Value>
-Decomposed<RealOf<Value>> decompose_by_lapack(ScratchTile<Value>& a, ScratchTile<Value>& v,
-                                              RealOf<Value>* values, bool vectors, Value* buffer,
-                                              Value* square) {
-  constexpr int kind = (RealValue<Value> ? SHOAL_FLOAT32 : SHOAL_COMPLEX64) + sizeof(*values) / 8;
-  const Offset k = a.columns();
-  const auto scaling = normalize<0>(a);
-  const bool converged =
-      lapack_svd(static_cast<shoal_dtype>(kind), a.columns(), a.rows, a.data, a.slot_stride, values,
-                 square, buffer, vectors, threads_for_library());
-  if (vectors) {
-    assign(a, [&](int i, int j) { return buffer[i * k + j]; });
-    assign(v, [&](int i, int j) { return conj(square[j * k + i]); });
-  }
-  return {scaling, converged};
-}
-
 template <class Value>
 void run(const void* erased, Offset first, Offset last, void* scratch) {
   using Real = RealOf<Value>;
@@ -87,12 +64,11 @@ void run(const void* erased, Offset first, Offset last, void* scratch) {
   const SpectralWork<Value> work(form, reals(at.short_part), k, reals(at.long_part), problem.rows);
   const auto decompose = [&] {
     if constexpr (lanes_of<Real> == 1) {
-      if (suits_lapack(problem))
-        return decompose_by_lapack(a, v, svd_work.values, form.needs_vectors(), base + at.buffer,
+      if (suits_lapack(problem.longer(), problem.shorter()))
+        return decompose_by_lapack(a, v, svd_work.values, form.needs_vectors(), base + at.buffer, k,
                                    base + at.r);
     }
-    return decompose_in_scratch(a, v, tile(at.r, k), svd_work,
-                                {form.needs_vectors(), false, false, 0, 0});
+    return decompose_in_scratch(a, v, tile(at.r, k), svd_work, {form.needs_vectors()});
   };
   for_groups_to_do<Real>(problem, first, last, [&](const Group<Real>& group) {
     GroupIo<Value, SpectralProblem> io(problem, group, base + at.buffer);
@@ -111,7 +87,7 @@ Kernel spectral_kernel<Isa::SHOAL_ISA>(const SpectralProblem& problem, shoal_dty
   const double k = problem.shorter();
   const double operations = 500 + k * (100 * k + problem.longer() * (12 * k + 4 * problem.sides));
   // A lone matrix is taken on scalars, and so by LAPACK if it is large.
-  const bool singly = suits_lapack(problem) &&
+  const bool singly = suits_lapack(problem.longer(), problem.shorter()) &&
                       vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype);
   return with_lane_value(
       dtype, problem.longer(), at.work, singly ? 1 : problem.batch.count, [&]<class Value>(Value*) {

@@ -6,7 +6,8 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// Stores the results of one group's SVD (see shoal/algo/svd.hpp). Columns is an extent.
+/// Stores the results of one group's SvdTask (see shoal/algo/svd.hpp and polar.hpp). Columns is an
+/// extent.
 template <class Value, class Columns>
 struct SvdSink {
   using Real = RealOf<Value>;
@@ -59,7 +60,27 @@ struct SvdSink {
     group.store(part, image);
   }
 
+  static void sync() {}
+
+  template <class Fill>
+  void isometry(Fill fill) const {
+    output(problem.left, is_fixed<Columns> ? columns : problem.rows, columns, fill);
+  }
+
+  template <class Fill>
+  void stretch(Fill fill) const {
+    const int size = is_fixed<Columns> ? columns : problem.right_size();
+    if (problem.right.data != nullptr) output(problem.right, size, size, fill);
+  }
+
  private:
+  template <class Fill>
+  void output(const Operand& operand, int rows, int width, Fill fill) const {
+    const Image<Value> image(scratch, operand, rows, width);
+    fill([image](int i, int j, const Value& x) { image(i, j) = x; });
+    group.store(operand, image);
+  }
+
   static auto finisher(bool conjugate, Real bias) {
     return [=](Value x) { return biased(conjugate ? conj(x) : x, bias); };
   }

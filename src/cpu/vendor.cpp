@@ -159,6 +159,10 @@ bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype) {
   return (shorter > crossover || count < all_lanes * shorter / crossover) && has_lapack();
 }
 
+bool lapack_decomposes(int shorter, Offset count, shoal_dtype dtype) {
+  return vendor_suits(shorter, shorter, count, dtype);
+}
+
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype) {
   require_lapack();
   run_route(vendor::QrRoute(problem, dtype, budget, vendor::Reflect::by_library), dtype, true);

@@ -15,6 +15,10 @@ void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype);
 /// and a matrix that is not empty.
 bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype);
 
+/// Whether LAPACK is quicker than lanes for the singular values, or eigenvalues, of `count`
+/// matrices whose shorter side is this.
+bool lapack_decomposes(int shorter, Offset count, shoal_dtype dtype);
+
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype);
 
 /// The quick method: it leaves rank_in_doubt where the rank may not be full, and ignores `values`.

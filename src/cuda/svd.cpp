@@ -22,8 +22,9 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
                     whole && !in_workspace);
   };
   SvdPlan plan{};
-  plan.left_layout = plan.right_layout = {Order::rows, 0, 1};
+  plan.left_layout = plan.values_layout = plan.right_layout = {Order::rows, 0, 1};
   plan.route = route;
+  plan.task = problem.task;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = static_cast<int>(is_complex(dtype));
   plan.columns = n;
@@ -32,14 +33,15 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
     plan.max_rows = row_bound(m);
   }
   plan.a_layout = layout(problem.a, dtype, m, n);
-  plan.values_layout = layout(problem.values, real_dtype(dtype), 1, n);
+  if (!is_polar(problem.task)) plan.values_layout = layout(problem.values, real_dtype(dtype), 1, n);
   if (!problem.vectors) return plan;
 
   plan.vectors = 1;
   plan.transposed = static_cast<int>(problem.transposed);
   plan.conjugate_left = static_cast<int>(is_complex(dtype) && problem.conjugate_left);
   plan.conjugate_right = static_cast<int>(is_complex(dtype) && problem.conjugate_right);
-  plan.left_layout = layout(problem.left, dtype, m, problem.full ? m : n, !problem.full);
+  if (problem.task != SvdTask::eigh)
+    plan.left_layout = layout(problem.left, dtype, m, problem.full ? m : n, !problem.full);
   plan.right_layout = layout(problem.right, dtype, n, n);
   if (problem.full) {
     const int sector = 32 / item_bytes(dtype);
@@ -50,7 +52,8 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
 
 void svd(const SvdProblem& problem, const SvdPlan& plan, const Queue& queue) {
   const BlockShape block{plan.route.threads, plan.matrices(), SvdMemory(plan, problem.rows).used};
-  run(queue, {svd_family, plan}, block, &problem, problem.batch.count);
+  const SvdLaunch launch{problem};
+  run(queue, {svd_family, plan}, block, &launch, problem.batch.count);
 }
 
 void svd(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue) {

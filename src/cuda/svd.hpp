@@ -8,7 +8,7 @@
 namespace shoal::cuda {
 
 inline constexpr KernelFamily svd_family{"shoal_svd", "cuda/kernels/svd_kernel.hpp", "SvdPlan",
-                                         "SvdProblem", "SvdBlock"};
+                                         "SvdLaunch", "SvdBlock"};
 
 /// Up to this many rows, each row count has a kernel of its own.
 inline constexpr int most_exact_rows = 32;
@@ -27,6 +27,8 @@ struct SvdChoice {
   Place v;
   bool unrolled;
   bool qr_first = false;
+  int pairs_each = 1;
+  bool replays = false;
 };
 
 SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,

@@ -18,6 +18,20 @@ constexpr SvdChoice jacobi_pairs{SvdMethod::jacobi_by_pairs, 2, shared, shared, 
 constexpr SvdChoice tall_pairs{SvdMethod::jacobi_by_pairs, 2, registers, shared, true, true};
 constexpr SvdChoice qr_unrolled{SvdMethod::bidiagonal, 1, registers, registers, true};
 constexpr SvdChoice qr_split{SvdMethod::bidiagonal, 2, shared, registers, false};
+constexpr SvdChoice eigh_jacobi{SvdMethod::two_sided_jacobi, 1, registers, registers, true};
+constexpr SvdChoice eigh_unrolled{SvdMethod::tridiagonal, 1, registers, registers, true};
+constexpr SvdChoice eigh_rolled{SvdMethod::tridiagonal, 2, registers, registers, false};
+constexpr SvdChoice eigh_shared{SvdMethod::tridiagonal, 32, shared, shared, false};
+
+constexpr SvdChoice wide_pairs(int pairs_each) {
+  return {SvdMethod::jacobi_by_pairs, 64, shared, shared, false, false, pairs_each};
+}
+constexpr SvdChoice replayed_pairs(int pairs_each) {
+  return {SvdMethod::jacobi_by_pairs, 64, shared, workspace, false, false, pairs_each, true};
+}
+constexpr SvdChoice tall_replayed_pairs(int pairs_each) {
+  return {SvdMethod::jacobi_by_pairs, 64, workspace, workspace, false, true, pairs_each, true};
+}
 
 /// Squarish is with vectors and fewer than 2 n rows; tall is with at least 4 n.
 enum class Only { any, squarish, tall };
@@ -58,6 +72,19 @@ constexpr Rule rules[] = {
     {f32,        3, 64, Only::any,      jacobi_pairs,     96,  32},
     {f32,        3, 64, Only::any,      jacobi_pairs,    136, 256},
     {all_types,  3, 64, Only::any,      jacobi_pairs,    160, 256},
+    {all_types, 49, 128, Only::any,     wide_pairs(2),   136, 256},
+    {all_types, 49, 128, Only::any,     replayed_pairs(2), 160, 256},
+    {all_types, 129, 192, Only::any,    wide_pairs(3),   160, 256},
+    {all_types, 129, 192, Only::any,    replayed_pairs(3), 160, 256},
+    {all_types, 65, 128, Only::any,     tall_replayed_pairs(2), 160, 256},
+};
+
+constexpr Rule hermitian_rules[] = {
+    {f32 | f64,  1,   4, Only::any, eigh_jacobi,   200,   1},
+    {c64 | c128, 1,   3, Only::any, eigh_jacobi,   200,   1},
+    {all_types,  1,  12, Only::any, eigh_unrolled, 144,   8},
+    {all_types,  1, 128, Only::any, eigh_rolled,   128, 128},
+    {all_types,  1, 256, Only::any, eigh_shared,     0, 256},
 };
 // clang-format on
 
@@ -66,13 +93,14 @@ bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype) {
   return (rule.types >> dtype & 1U) != 0 && rule.least_columns <= n && n <= rule.most_columns &&
          (rule.only != Only::squarish || (problem.rows < 2 * n && problem.vectors)) &&
          (rule.only != Only::tall || problem.rows >= 4 * n) &&
+         (problem.vectors || !rule.choice.replays) &&
          !(problem.asks_for_jacobi() && rule.choice.method == SvdMethod::bidiagonal);
 }
 
 /// What holds any matrix: a block, with each tile in shared memory for as long as it fits.
 SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  const SvdMethod method =
-      problem.asks_for_jacobi() ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
+  SvdMethod method = problem.asks_for_jacobi() ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
+  if (is_hermitian(problem.task)) method = SvdMethod::tridiagonal;
   const int n = problem.columns;
   const unsigned largest_team = n * item_bytes(dtype) <= 64 ? 1024 : 512;
   const auto team =
@@ -87,6 +115,7 @@ SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& 
            SvdRoute{method, team, team, 1, workspace, workspace, shared, 0},
            SvdRoute{method, team, team, 1, workspace, workspace, workspace, 0},
        }) {
+    if (is_hermitian(problem.task) && route.v != route.a) continue;  // V replaces A
     plan = make_plan(problem, dtype, route);
     if (fits(plan, problem, gpu) && (problem.rows > 0 || route.a == workspace)) break;
   }
@@ -97,10 +126,12 @@ SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& 
 int block_threads(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice) {
   int matrices = 1;
   // Large teams gain from pooling their QR iterations in one warp.
-  if (choice.method == SvdMethod::bidiagonal && choice.team >= 8) matrices = 8;
+  const bool pools =
+      choice.method == SvdMethod::bidiagonal || choice.method == SvdMethod::tridiagonal;
+  if (pools && choice.team >= 8) matrices = 8;
   // With the batch last, it takes several matrices to fill a 32-byte sector.
   if (problem.a.batch_strides[0] == 1) matrices = std::max(matrices, 32 / item_bytes(dtype));
-  if (choice.team > warp_size) return choice.team;
+  if (choice.team > warp_size || choice.replays) return choice.team;
   return std::clamp(matrices * choice.team, warp_size, 128);
 }
 
@@ -114,14 +145,16 @@ Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdCho
   const int n = problem.columns;
   const auto share = [](Offset rows, int parts) { return (rows + parts - 1) / parts; };
   const int a_rows = row_bound(problem.rows);
-  const int v_rows = problem.vectors ? n : 0;
+  const int v_rows = problem.vectors && !is_hermitian(problem.task) && !choice.replays ? n : 0;
   const int words = item_bytes(dtype) / 4;
   Offset held = choice.a == registers ? share(a_rows, choice.team) * n : 0;
   if (choice.v == registers) held += share(v_rows, choice.team) * n;
   if (choice.method == SvdMethod::jacobi_by_pairs) {
-    const int parts = pair_parts(n, choice.team, std::min(choice.team, warp_size));
+    const int parts =
+        Pairing{0, choice.pairs_each}.parts(n, choice.team, std::min(choice.team, warp_size));
     if (parts == 0) return std::numeric_limits<int>::max();
-    held += 2 * (share(choice.qr_first ? n : a_rows, parts) + share(v_rows, parts));
+    held +=
+        2 * choice.pairs_each * (share(choice.qr_first ? n : a_rows, parts) + share(v_rows, parts));
   }
   return held * words;
 }
@@ -129,13 +162,16 @@ Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdCho
 SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice,
                  const GpuInfo& gpu) {
   // With all loops unrolled, the work vectors of a lone thread can stay in registers too.
-  if (choice.method == SvdMethod::jacobi_by_rows && choice.team == 1 && choice.unrolled) {
+  const bool jacobi =
+      choice.method == SvdMethod::jacobi_by_rows || choice.method == SvdMethod::two_sided_jacobi;
+  if (jacobi && choice.team == 1 && choice.unrolled) {
     return make_plan(problem, dtype, {choice.method, 1, 64, 1, choice.a, choice.v, registers, 1});
   }
   SvdPlan plan = make_plan(
       problem, dtype,
       {choice.method, choice.team, block_threads(problem, dtype, choice), 1, choice.a, choice.v,
-       shared, static_cast<int>(choice.unrolled), static_cast<int>(choice.qr_first)});
+       shared, static_cast<int>(choice.unrolled), static_cast<int>(choice.qr_first),
+       choice.pairs_each, static_cast<int>(choice.replays)});
   int& threads = plan.route.threads;
   while (threads > std::max(choice.team, warp_size) && !fits(plan, problem, gpu)) threads /= 2;
 
@@ -148,7 +184,8 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
 }
 
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  for (const Rule& rule : rules) {
+  using Rules = std::span<const Rule>;
+  for (const Rule& rule : is_hermitian(problem.task) ? Rules(hermitian_rules) : Rules(rules)) {
     if (!applies(rule, problem, dtype)) continue;
     for (SvdChoice choice = rule.choice; choice.team <= rule.largest_team; choice.team *= 2) {
       if (tile_registers(problem, dtype, choice) > rule.most_registers) continue;

@@ -97,6 +97,13 @@ void check_floating(const Argument& argument) {
   }
 }
 
+void check_square(const Argument& argument) {
+  if (matrix_extent(argument, 2) != matrix_extent(argument, 1)) {
+    reject(argument.name, " has shape ", to_text(shape_of(*argument.array)),
+           ", expected square matrices");
+  }
+}
+
 void check_dtype(const Argument& argument, shoal_dtype expected) {
   if (argument.array->dtype != expected) {
     reject(argument.name, " has type ", to_text(argument.array->dtype), ", expected ",

@@ -23,6 +23,7 @@ struct Argument {
 void check_descriptor(const Argument& argument);
 void check_device_kind(Device device);
 void check_floating(const Argument& argument);
+void check_square(const Argument& argument);
 void check_dtype(const Argument& argument, shoal_dtype expected);
 
 /// Rejects a shape that is not the batch followed by one of the given cores.

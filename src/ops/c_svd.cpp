@@ -1,6 +1,8 @@
-// The SVD's C functions.
+// The C functions of the SVD, the eigendecomposition and the polar decomposition.
 #include "ops/arguments.hpp"
 #include "ops/c_api.hpp"
+#include "shoal/eigh.hpp"
+#include "shoal/polar.hpp"
 #include "shoal/svd.hpp"
 
 struct shoal_svd_operator_t {
@@ -9,13 +11,17 @@ struct shoal_svd_operator_t {
 
 namespace {
 
+using shoal::detail::eigh;
 using shoal::detail::packed;
-using shoal::detail::SvdCall;
+using shoal::detail::polar;
+using shoal::detail::svd;
 using shoal::ops::guarded;
+using shoal::ops::is_upper;
 using shoal::ops::required;
 
-void run(const SvdCall& call, shoal_stream stream, int32_t* status) {
-  shoal::ops::submit(shoal::detail::svd, call, stream, status, [](const SvdCall& asked) {
+template <class Call>
+void run(void (*function)(const Call&), const Call& call, shoal_stream stream, int32_t* status) {
+  shoal::ops::submit(function, call, stream, status, [](const Call& asked) {
     const shoal::ops::Argument a{"a", asked.a, 2, false};
     shoal::ops::check_descriptor(a);
     return shoal::ops::Broadcast({&a, 1});
@@ -33,13 +39,13 @@ void prepare(const shoal_svd_requirements& wanted) {
   const shoal_array s = tensor(shoal::real_dtype(wanted.dtype), 1, k);
   const shoal_array v = tensor(wanted.dtype, wanted.columns, k);
   for (const int max_sweeps : {0, 1}) {  // submit may ask for either method
-    shoal::detail::svd({.a = &a,
-                        .u = &u,
-                        .s = &s,
-                        .v = &v,
-                        .v_is_adjoint = false,
-                        .max_sweeps = max_sweeps,
-                        .prepare_only = true});
+    svd({.a = &a,
+         .u = &u,
+         .s = &s,
+         .v = &v,
+         .v_is_adjoint = false,
+         .max_sweeps = max_sweeps,
+         .prepare_only = true});
   }
 }
 
@@ -60,14 +66,36 @@ shoal_result shoal_svd(shoal_stream stream, const shoal_array* a, const shoal_ar
                        const shoal_array* s, const shoal_array* vh, int32_t max_sweeps, double tol,
                        int32_t* status) {
   return guarded([&] {
-    run({.a = a, .u = &required(u, "u"), .s = s, .v = vh, .max_sweeps = max_sweeps, .tol = tol},
+    run(svd,
+        {.a = a, .u = &required(u, "u"), .s = s, .v = vh, .max_sweeps = max_sweeps, .tol = tol},
         stream, status);
   });
 }
 
 shoal_result shoal_svdvals(shoal_stream stream, const shoal_array* a, const shoal_array* s,
                            int32_t* status) {
-  return guarded([&] { run({.a = a, .s = s}, stream, status); });
+  return guarded([&] { run(svd, {.a = a, .s = s}, stream, status); });
+}
+
+shoal_result shoal_svd_hermitian(shoal_stream stream, const shoal_array* a, const shoal_array* u,
+                                 const shoal_array* s, const shoal_array* vh, int32_t* status) {
+  return guarded(
+      [&] { run(svd, {.a = a, .u = u, .s = s, .v = vh, .hermitian = true}, stream, status); });
+}
+
+shoal_result shoal_eigh(shoal_stream stream, const shoal_array* a, const shoal_array* w,
+                        const shoal_array* v, shoal_triangle triangle, int32_t* status) {
+  return guarded([&] { run(eigh, {a, w, &required(v, "v"), is_upper(triangle)}, stream, status); });
+}
+
+shoal_result shoal_eigvalsh(shoal_stream stream, const shoal_array* a, const shoal_array* w,
+                            shoal_triangle triangle, int32_t* status) {
+  return guarded([&] { run(eigh, {a, w, nullptr, is_upper(triangle)}, stream, status); });
+}
+
+shoal_result shoal_polar(shoal_stream stream, const shoal_array* a, const shoal_array* u,
+                         const shoal_array* p, int32_t proper, int32_t* status) {
+  return guarded([&] { run(polar, {a, u, p, proper != 0}, stream, status); });
 }
 
 shoal_result shoal_svd_create(shoal_svd_operator* op, const shoal_svd_requirements* requirements) {
@@ -84,7 +112,8 @@ shoal_result shoal_svd_submit(shoal_svd_operator op, shoal_stream stream, const 
                               int32_t max_sweeps, double tol, int32_t* status) {
   return guarded([&] {
     check_source(src, required(op, "op").requirements);
-    run({.a = src,
+    run(svd,
+        {.a = src,
          .u = &required(u, "u"),
          .s = s,
          .v = v,

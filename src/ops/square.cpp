@@ -113,9 +113,7 @@ ops::Broadcast check_inputs(const SquareCall& call, const Arguments& arguments) 
   ops::check_descriptor(a);
   ops::check_floating(a);
   const int n = ops::matrix_extent(a, 1);
-  if (ops::matrix_extent(a, 2) != n) {
-    reject(a.name, " has shape ", to_text(shape_of(*call.a)), ", expected square matrices");
-  }
+  ops::check_square(a);
   if (call.function == SquareFunction::lu_solve) ops::check_input(pivots, SHOAL_INT32, n, false);
   if (plain_form(call).takes_sides()) ops::check_input(b, call.a->dtype, n, true);
   return ops::Broadcast(arguments);

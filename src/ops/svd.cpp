@@ -41,6 +41,7 @@ void run(const SvdCall& call, const ops::SvdNames& names, const ops::SvdBackEnd&
   ops::check_descriptor(a);
   ops::check_floating(a);
   check_options(call);
+  if (call.hermitian) ops::check_square(a);
   const shoal_dtype dtype = call.a->dtype;
   const Dims batch = batch_of(*call.a);
   const int m = ops::matrix_extent(a, 2);
@@ -71,6 +72,7 @@ void run(const SvdCall& call, const ops::SvdNames& names, const ops::SvdBackEnd&
   problem.conjugate_right = wide || call.v_is_adjoint;
   problem.max_sweeps = call.max_sweeps;
   problem.tolerance = std::min(call.tol, 1.0);  // no cosine is larger
+  if (call.hermitian && !problem.asks_for_jacobi()) problem.task = SvdTask::hermitian_svd;
 
   const ops::Slabs slabs(arguments, batch);
   problem.batch = slabs.batch();

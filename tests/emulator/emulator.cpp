@@ -83,6 +83,11 @@ bool cuda::any_in_warp(bool vote) { return any_brought(own_warp(), vote); }
 bool cuda::any_in_block(bool vote) { return any_brought(running->whole, vote); }
 void cuda::assume(bool fact) { running->assumptions_hold &= fact; }
 
+void cuda::end_thread() {
+  running->fibers[running->current].finished = true;
+  setcontext(&running->scheduler);
+}
+
 double cuda::exchange(double value, int distance) {
   const unsigned lane = (running->current ^ distance) % warp_size;
   return meet(own_warp(), value)[lane];

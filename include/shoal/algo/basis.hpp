@@ -50,23 +50,16 @@ SHOAL_FN void fill_null_column(Tile& a, int k, MaskOf<typename Tile::Value> want
   a.set_column(k, x);
 }
 
-/// Finds the columns that complete the orthonormal columns of `a` to a square matrix, as many at a
-/// time as `block` holds, and calls emit(first_column) on each block. Overwrites `a`; `factors` is
-/// a vector that the team shares.
-template <class Tile, class Block, class Value, class Emit>
-SHOAL_FN void complete_basis(Tile& a, Block& block, Value* factors, Emit emit) {
+/// Replaces orthonormal columns with reflectors whose product completes them to a square matrix.
+/// `factors` is a vector that the team shares.
+template <class Tile, class Value>
+SHOAL_FN void factor_basis(Tile& a, Value* factors) {
   a.team.sync();
   for_steps(a, [&](int k) {
     const Value factor = eliminate_column(a, k).factor;
     if (a.team.rank() == 0) factors[k] = factor;
   });
   a.team.sync();
-  SHOAL_ROLLED
-  for (int first = a.columns(); first < a.rows; first += block.columns()) {
-    set_identity(block, first);
-    apply_reflectors(a, factors, block);
-    emit(first);
-  }
 }
 
 }  // namespace shoal::inline SHOAL_ISA

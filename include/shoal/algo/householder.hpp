@@ -45,19 +45,26 @@ SHOAL_STEP void reflect_columns(Tile& a, const Column& w, Value factor, int firs
   });
 }
 
+/// The products with w of a group of rows. w is zero before `first_column`.
+template <class Tile, class Count, class Value>
+SHOAL_FN auto row_dots(const Tile& a, int slot, Count count, const Value* w, int first_column) {
+  auto dots = filled(count, Value(0));
+  for_panels(a, first_column, [&](int start, auto width) {
+    repeat(count, [&](int g) {
+      const auto x = a.read(slot + g, start, width);
+      repeat(width, [&](int c) { dots[g] = fma(x[c], w[start + c], dots[g]); });
+    });
+  });
+  return dots;
+}
+
 /// A <- A (I - factor w w^H) in the rows from `first_row` on, and perhaps in earlier ones. w is
 /// zero before `first_column`.
 template <class Tile, class Value>
 SHOAL_STEP void reflect_rows(Tile& a, const Value* w, Value factor, int first_row,
                              int first_column) {
   for_groups(a, first_row, [&](int slot, auto count) {
-    auto dots = filled(count, Value(0));
-    for_panels(a, first_column, [&](int start, auto width) {
-      repeat(count, [&](int g) {
-        const auto x = a.read(slot + g, start, width);
-        repeat(width, [&](int c) { dots[g] = fma(x[c], w[start + c], dots[g]); });
-      });
-    });
+    auto dots = row_dots(a, slot, count, w, first_column);
     repeat(count, [&](int g) { dots[g] = -(dots[g] * factor); });
     for_panels(a, first_column, [&](int start, auto width) {
       const auto weights = generate(width, [&](int c) { return conj(w[start + c]); });

@@ -7,24 +7,6 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// The rotation that makes two columns orthogonal and swaps them, given their dot product and their
-/// squared norms, which it updates.
-template <class Value, class Real>
-SHOAL_FN Rotation<Value> orthogonalize_and_swap(Value dot, Real& first, Real& second) {
-  const Real dot_square = square(dot);
-  const auto turns = is_worth_turning(dot_square, first * second);
-  const Real gap = second - first;
-  const Real inverse = select(turns, rsqrt(fma(gap, gap, Real(4) * dot_square)), Real(0));
-  const Real cosine_square = fma(Real(0.5) * abs(gap), inverse, select(turns, Real(0.5), Real(1)));
-  const Real secant = rsqrt(cosine_square);
-  const Real sine_per_dot = select(gap < Real(0), -inverse, inverse) * secant;
-  const Real transfer_per_square = sine_per_dot * secant;
-  const Real new_first = fma(dot_square, transfer_per_square, second);
-  second = fma(-dot_square, transfer_per_square, first);
-  first = new_first;
-  return {dot * sine_per_dot, cosine_square * secant};
-}
-
 /// How many pairs (First + 2 p, First + 2 p + 1) fit in the columns.
 template <int First, class Tile>
 SHOAL_FN auto pair_count(const Tile& tile) {
@@ -62,8 +44,9 @@ SHOAL_STEP void jacobi_round(TileA& a, TileV& v, const SvdWork<Value>& work, boo
   a.team.sync();
   share(a.team, pair_count<First>(a), [&](int p) {
     RealOf<Value>* norms = work.values + First + 2 * p;
+    const auto turns = is_worth_turning(square(work.factors[p]), norms[0] * norms[1]);
     const Rotation<Value> rotation =
-        orthogonalize_and_swap(work.factors[p], norms[0], norms[1]).or_identity(live);
+        diagonalize_and_swap(work.factors[p], turns, norms[0], norms[1]).or_identity(live);
     work.row[p] = rotation.c;
     work.couplings[p] = rotation.s;
   });

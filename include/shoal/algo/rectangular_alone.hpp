@@ -75,7 +75,7 @@ struct RectangularAlone {
     Io<Task == SpectralTask::pinv ? Job::pinv : Job::fit> io{*this};
     Spectrum spectrum(tall, v, svd_work.values, work, form, settings, io, [&] {
       return decompose<SvdMethod::jacobi_by_rows>(tall, v, NoTile{}, svd_work,
-                                                  {form().needs_vectors(), false, false, 0, 0});
+                                                  {form().needs_vectors()});
     });
     if constexpr (!known.fits()) {
       spectrum.run();

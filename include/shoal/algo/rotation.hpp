@@ -35,6 +35,25 @@ SHOAL_FN Rotation<Real> givens(Real f, Real g, Real& length) {
   return rotation;
 }
 
+/// Jacobi's rotation for the Hermitian matrix [first, dot; conj(dot), second], which also swaps the
+/// two and updates them. Unless it `turns`, it only swaps. For two columns with this dot product
+/// and these squared norms, it makes them orthogonal.
+template <class Value, class Real>
+SHOAL_FN Rotation<Value> diagonalize_and_swap(Value dot, MaskOf<Real> turns, Real& first,
+                                              Real& second) {
+  const Real dot_square = square(dot);
+  const Real gap = second - first;
+  const Real inverse = select(turns, rsqrt(fma(gap, gap, Real(4) * dot_square)), Real(0));
+  const Real cosine_square = fma(Real(0.5) * abs(gap), inverse, select(turns, Real(0.5), Real(1)));
+  const Real secant = rsqrt(cosine_square);
+  const Real sine_per_dot = select(gap < Real(0), -inverse, inverse) * secant;
+  const Real transfer_per_square = sine_per_dot * secant;
+  const Real new_first = fma(dot_square, transfer_per_square, second);
+  second = fma(-dot_square, transfer_per_square, first);
+  first = new_first;
+  return {dot * sine_per_dot, cosine_square * secant};
+}
+
 /// A sweep rotates the column pairs (j, j + 1) for j in [first, last).
 struct Span {
   int first;

@@ -12,7 +12,10 @@ struct Scaling {
   ScalarOf<Real> inverse_target;
   MaskOf<Real> finite;
 
-  SHOAL_FN Real undo(Real x) const { return x * Real(inverse_target) * unit; }
+  template <class Value>
+  SHOAL_FN Value undo(Value x) const {
+    return x * Real(inverse_target) * unit;
+  }
 };
 
 /// Scales a matrix so that its largest entry is near 2^Exponent (or, if that entry is denormal, so

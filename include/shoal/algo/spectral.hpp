@@ -2,7 +2,7 @@
 // condition number and the pseudo-inverse. spectral_fit.hpp adds least squares.
 #pragma once
 
-#include "shoal/algo/column_ops.hpp"
+#include "shoal/algo/outer_sums.hpp"
 #include "shoal/algo/ports.hpp"
 #include "shoal/algo/stack.hpp"
 #include "shoal/algo/svd.hpp"
@@ -191,32 +191,14 @@ class Spectrum {
                [&](int) { return select(regular && ratio < infinity, corrected, infinity); });
   }
 
-  /// V S^+ U^H, a row at a time.
+  /// V S^+ U^H.
   SHOAL_FN void store_inverse() {
-    constexpr int team_size = TileV::Team::size;
     io.output(PortTag<Port::x>{}, {a.columns(), a.rows}, [&](auto put) {
-      const auto store_row = [&](int j) {
-        a.team.sync();
-        if (a.team.rank() == j % team_size) {
-          for_panels(v, 0, [&](int start, auto width) {
-            const auto x = v.read_any(j / team_size, start, width);
-            repeat(width, [&](int c) {
-              work.multiples[start + c] = conj(x[c]) * work.inverses[start + c];
-            });
+      outer_sums(
+          a, v, [&](int k) { return work.inverses[k]; }, work.multiples, false,
+          [&](int i, int j, Value sum) {
+            put(j, i, biased(rounded(Extended<Value>{conj(sum), -shift}), Real(0)));
           });
-        }
-        a.team.sync();
-        for_slots(a, 0, [&](int slot) {
-          const Value sum = conj(row_dot(a, slot, [&](int l) { return work.multiples[l]; }));
-          if (row_of(a, slot) < a.rows)
-            put(j, row_of(a, slot), biased(rounded(Extended<Value>{sum, -shift}), Real(0)));
-        });
-      };
-      if constexpr (team_size == 1) {
-        for_steps(v, store_row);
-      } else {
-        repeat(int{a.columns()}, store_row);
-      }
     });
   }
 

@@ -1,12 +1,15 @@
-// The SVD between C arrays that one thread holds.
+// The SVD, the eigendecomposition and the polar decomposition between C arrays that one thread
+// holds.
 #pragma once
 
-#include "shoal/algo/svd.hpp"
+#include "shoal/algo/eigh.hpp"
+#include "shoal/algo/polar.hpp"
 #include "shoal/core/register_tile.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
-/// The sink of shoal::svd. It sorts by selecting, which keeps the arrays in registers.
+/// The sink of finish_svd and finish_eigh. It sorts by selecting, which keeps the arrays in
+/// registers.
 template <class Value, int K, class PutLeft, class PutRight>
 struct SortingSink {
   using Real = RealOf<Value>;
@@ -49,32 +52,85 @@ struct SortingSink {
   SHOAL_FN void right(Tile& tile, Real bias) const {
     give(tile, bias, put_right);
   }
-  template <class Tile>
-  SHOAL_FN void more_left(Tile& /*block*/, int /*first*/, Real /*bias*/) const {}
+  SHOAL_FN static void sync() {}
 };
+
+/// The sink of finish_polar.
+template <class PutIsometry, class PutStretch>
+struct PolarSink {
+  PutIsometry put_isometry;
+  PutStretch put_stretch;
+  int code = 0;
+
+  SHOAL_FN void status(int status) { code = status; }
+  template <class Fill>
+  SHOAL_FN void isometry(Fill fill) const {
+    fill(put_isometry);
+  }
+  template <class Fill>
+  SHOAL_FN void stretch(Fill fill) const {
+    fill(put_stretch);
+  }
+};
+
+/// Calls finish(decomposed, a, v, work, settings) on the SVD of the matrix, or of its transpose if
+/// it is wide.
+template <bool Vectors, class Value, int M, int N, class Finish>
+SHOAL_FN void decompose_alone(const Value (&matrix)[M][N], Finish finish) {
+  constexpr bool wide = M < N;
+  constexpr int rows = wide ? N : M;
+  constexpr int k = wide ? M : N;
+  Solo team;
+  RegisterTile<Value, Solo, rows, k> a(team, rows);
+  RegisterTile<Value, Solo, k, k> v(team, k);
+  assign(a, [&](int i, int j) { return wide ? matrix[j][i] : matrix[i][j]; });
+  alignas(Value) RealOf<Value> storage[svd_work_reals(k)];
+  const SvdWork<Value> work(storage, k);
+  const SvdSettings settings{Vectors, wide};
+  finish(decompose<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, work, settings), a, v, work,
+         settings);
+}
 
 /// Gives the thin factors to put_u(i, k, x) and put_vh(k, j, x).
 template <bool Vectors, class Value, int M, int N, int K, class PutU, class PutVh>
 SHOAL_FN Status svd_alone(const Value (&matrix)[M][N], RealOf<Value> (&s)[K], PutU put_u,
                           PutVh put_vh) {
   static_assert(K == (M < N ? M : N), "there is a singular value for each row or each column");
-  // A wide matrix is decomposed through its transpose: A^T = L S R^H gives U = conj(R), Vh = L^T.
+  // A^T = L S R^H gives U = conj(R), Vh = L^T.
   constexpr bool wide = M < N;
-  constexpr int rows = wide ? N : M;
-  Solo team;
-  RegisterTile<Value, Solo, rows, K> a(team, rows);
-  RegisterTile<Value, Solo, K, K> v(team, K);
-  assign(a, [&](int i, int j) { return wide ? matrix[j][i] : matrix[i][j]; });
   const auto put_left = [&](int i, int k, Value x) { wide ? put_vh(k, i, x) : put_u(i, k, x); };
   const auto put_right = [&](int i, int k, Value x) {
     wide ? put_u(i, k, conj(x)) : put_vh(k, i, conj(x));
   };
   SortingSink<Value, K, decltype(put_left), decltype(put_right)> sink{s, put_left, put_right};
-  alignas(Value) RealOf<Value> storage[svd_work_reals(K)];
-  const SvdWork<Value> work(storage, K);
-  const SvdSettings settings{Vectors, false, wide, 0, 0};
-  finish_svd(decompose<SvdMethod::jacobi_by_rows>(a, v, NoTile{}, work, settings), a, v, v, work,
-             settings, sink);
+  decompose_alone<Vectors>(matrix,
+                           [&](auto&&... parts) SHOAL_INLINED { finish_svd(parts..., sink); });
+  return static_cast<Status>(sink.code);
+}
+
+template <bool Proper, class Value, int M, int N>
+SHOAL_FN Status polar_alone(const Value (&matrix)[M][N], Value (&u)[M][N], Value (&p)[N][N]) {
+  // A^T = P^T U^T.
+  const auto put_u = [&](int i, int j, Value x) { (M < N ? u[j][i] : u[i][j]) = x; };
+  const auto put_p = [&](int i, int j, Value x) { (M < N ? p[j][i] : p[i][j]) = x; };
+  PolarSink<decltype(put_u), decltype(put_p)> sink{put_u, put_p};
+  decompose_alone<true>(
+      matrix, [&](auto&&... parts) SHOAL_INLINED { finish_polar(parts..., Proper, sink); });
+  return static_cast<Status>(sink.code);
+}
+
+/// From the lower triangle. Gives the eigenvectors to put_v(i, k, x).
+template <bool Vectors, class Value, int N, class PutV>
+SHOAL_FN Status eigh_alone(const Value (&matrix)[N][N], RealOf<Value> (&w)[N], PutV put_v) {
+  Solo team;
+  RegisterTile<Value, Solo, N, N> a(team, N);
+  const auto entry = [&](int i, int j) { return matrix[i][j]; };
+  assign(a, [&](int i, int j) { return hermitian_entry(entry, i, j); });
+  alignas(Value) RealOf<Value> storage[svd_work_reals(N)];
+  const SvdWork<Value> work(storage, N);
+  SortingSink<Value, N, PutV, PutV> sink{w, put_v, put_v};
+  finish_eigh(decompose_hermitian<SvdMethod::two_sided_jacobi>(a, work, Vectors), a, work, Vectors,
+              false, sink);
   return static_cast<Status>(sink.code);
 }
 

@@ -4,7 +4,7 @@
 
 #include "shoal/algo/bidiagonal_qr.hpp"
 #include "shoal/algo/householder.hpp"
-#include "shoal/algo/svd_work.hpp"
+#include "shoal/algo/qr_iteration.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -67,54 +67,18 @@ SHOAL_FN void bidiagonalize(TileA& a, TileV& v, const SvdWork<Value>& work, bool
   if (vectors) form_q(a, work.factors);
 }
 
-/// Sets the rotations in [first, last) to the identity.
-template <class Value>
-SHOAL_FN void clear_rotations(const SvdWork<Value>& work, int first, int last) {
-  const Rotation<RealOf<Value>> identity{1, 0};
-  SHOAL_ROLLED
-  for (int j = first; j < last; ++j) work.record(j, identity, identity);
-}
-
 /// A = U diag(work.values) V^H, with the values unsorted and of either sign. With `vectors`, U
 /// replaces A and V is set. Returns whether the iteration converged.
 template <class TileA, class TileV, class Value>
 SHOAL_FN MaskOf<Value> svd_bidiagonal(TileA& a, TileV& v, const SvdWork<Value>& work,
                                       bool vectors) {
-  using Real = RealOf<Value>;
-  constexpr bool padded = TileA::pads_sweeps || TileV::pads_sweeps;
-  auto& team = a.team;
   bidiagonalize(a, v, work, vectors);
-  team.sync_crew();
-
-  // The iteration is serial, so one thread runs it, and the team applies its rotations.
-  const SvdWork<Value> client = work.of_team(team.client());
-  BidiagonalQr<Real> qr(client.values, client.couplings);
-  if (team.has_client()) qr.start(a.columns());
-  const auto record = [&](int j, Rotation<Real> left, Rotation<Real> right) {
-    if (vectors) client.record(j, left, right);
-  };
-  Span span{0, whole_panels(a.columns())};
-  while (true) {
-    if (team.has_client()) {
-      const Span stale = span;
-      span = qr.sweep(record);
-      if (padded && vectors) {
-        clear_rotations(client, stale.first, min(stale.last, span.first));
-        clear_rotations(client, max(stale.first, span.last), stale.last);
-      }
-      *client.span = span;
-    }
-    const bool busy = team.has_client() && span.first < span.last;
-    if (!(vectors ? team.any_in_crew(busy) : busy)) break;
-    if (!vectors) continue;
-    const Span own = *work.span;
-    a.sweep(own.first, own.last, work.left);
-    v.sweep(own.first, own.last, work.right);
-    team.sync_crew();
-  }
-  if (team.has_client()) client.couplings[0] = select(qr.converged(), Real(0), Real(1));
-  team.sync_crew();
-  return work.couplings[0] == Real(0);
+  return iterate_qr < BidiagonalQr<RealOf<Value>>,
+         TileA::pads_sweeps ||
+             TileV::pads_sweeps > (a.team, a.columns(), work, vectors, [&](Span span) {
+               a.sweep(span.first, span.last, work.left);
+               v.sweep(span.first, span.last, work.right);
+             });
 }
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -37,11 +37,11 @@ SHOAL_FN void split_columns(Tile& a, const SvdWork<Value>& work, bool vectors) {
 /// A = U diag(work.values) V^H, with the values unsorted. With `vectors`, U replaces A and V is
 /// set. Returns whether the cosine of every pair of columns fell below the tolerance in time. If
 /// not, the equation still holds, but U is not orthogonal.
-template <SvdMethod Method, int MaxRows, class TileA, class TileV, class Value>
+template <SvdMethod Method, Pairing Pairs, class TileA, class TileV, class Value>
 SHOAL_FN MaskOf<Value> svd_jacobi(TileA& a, TileV& v, const SvdWork<Value>& work, bool vectors,
                                   const JacobiLimits<ScalarOf<Value>>& limits) {
   if constexpr (Method == SvdMethod::jacobi_by_pairs) {
-    const bool converged = jacobi_by_pairs<MaxRows>(a, v, work, vectors, limits);
+    const bool converged = jacobi_by_pairs<Pairs>(a, v, work, vectors, limits);
     split_columns(a, work, vectors);
     return converged;
   } else {

@@ -5,12 +5,37 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-enum class SvdMethod : int { bidiagonal, jacobi_by_rows, jacobi_by_pairs };
+enum class SvdMethod : int {
+  bidiagonal,
+  jacobi_by_rows,
+  jacobi_by_pairs,
+  // For Hermitian matrices.
+  tridiagonal,
+  two_sided_jacobi,
+  /// The back end calls LAPACK or cuSOLVER in place of `decompose`.
+  library,
+};
 
-/// Into how many parts Jacobi by pairs splits the rows of each pair of columns.
-SHOAL_FN constexpr int pair_parts(int columns, int team_size, int lanes) {
-  return lanes / ((columns + 1) / 2) * (team_size / lanes);
-}
+/// How Jacobi by pairs deals a matrix to the threads of a team.
+struct Pairing {
+  int max_rows = 0;
+  int pairs_each = 1;    // the pairs of columns that a thread has a part of
+  bool replays = false;  // V waits in memory, and then repeats A's rotations in A's registers
+
+  /// The neighbouring threads that have a part of every column between them.
+  [[nodiscard]] SHOAL_FN constexpr int ring(int columns) const {
+    return (columns + 2 * pairs_each - 1) / (2 * pairs_each);
+  }
+
+  /// Into how many parts the rows are split.
+  [[nodiscard]] SHOAL_FN constexpr int parts(int columns, int team_size, int lanes) const {
+    return lanes / ring(columns) * (team_size / lanes);
+  }
+
+  /// A sweep is cut into legs, so that no more than this many pairs of rounds wait to be repeated,
+  /// and no column's scale strays further than they can take it.
+  static constexpr int longest_leg = 32;
+};
 
 /// Vectors hold whole panels, which also keeps them aligned for wide loads.
 SHOAL_FN constexpr int svd_work_reals(int n) { return 6 * whole_panels(n) + 4; }
@@ -25,7 +50,8 @@ struct RotationList {
   }
 };
 
-/// The vectors that a team shares during the SVD of a matrix with n columns.
+/// The vectors that a team shares during the SVD, or the eigendecomposition, of a matrix with n
+/// columns.
 template <class Value>
 struct SvdWork {
   using Real = RealOf<Value>;
@@ -39,6 +65,8 @@ struct SvdWork {
   RotationList<Real> left;   // the rotations of one QR sweep, for U and for V, in the memory of
   RotationList<Real> right;  // `row` and `factors`
   Span* span;                // the columns that they touch
+  Value* parked = nullptr;   // for Jacobi that replays: V, perhaps in A's memory,
+  Value* turns = nullptr;    // and the rotations of a leg
 
   /// Lays the vectors out in `storage`, which holds svd_work_reals(columns) values.
   SHOAL_FN SvdWork(Real* storage, int columns, int stride = 0)
@@ -52,6 +80,7 @@ struct SvdWork {
         right{values + 4 * whole_panels(n)},
         span(reinterpret_cast<Span*>(values + 6 * whole_panels(n))) {}
 
+  SHOAL_FN void record(int j, Rotation<Real> for_u) const { left.set(j, for_u); }
   SHOAL_FN void record(int j, Rotation<Real> for_u, Rotation<Real> for_v) const {
     left.set(j, for_u);
     right.set(j, for_v);

@@ -23,6 +23,7 @@ SHOAL_FN T exchange(T value, int distance) {
 }
 
 SHOAL_FN void assume(bool fact) { __builtin_assume(fact); }
+SHOAL_FN void end_thread() { asm volatile("exit;" ::: "memory"); }
 
 #if __CUDA_ARCH__ >= 800
 #define SHOAL_SINCE_AMPERE
@@ -38,6 +39,7 @@ int exchange(int value, int distance);
 float exchange(float value, int distance);
 double exchange(double value, int distance);
 void assume(bool fact);
+void end_thread();
 #endif
 
 /// Starts to copy an object from global to shared memory, or unless it is wanted, to zero it.

@@ -121,20 +121,19 @@ class SpectralBlock {
     const SpectralWork<Value> work(form(), memory_.at<Real>(at_.place, own), Plan.columns,
                                    memory_.at<Real>(at_.place, own + at_.short_bytes),
                                    Plan.form.wide ? Plan.columns : rows_);
-    with_svd_tiles<Plan>(
-        rows_, matrix_, at_, memory_,
-        [&](auto& a, auto& v, const auto& svd_work, auto decompose) SHOAL_INLINED {
-          Spectrum spectrum(a, v, svd_work.values, work, form, settings, io, [&]() SHOAL_INLINED {
-            return decompose({Plan.vectors != 0, false, false, 0, 0});
-          });
-          if constexpr (!Plan.form.fits()) {
-            spectrum.run();
-          } else if constexpr (Plan.form.wide) {
-            fit_by_spectrum(spectrum, v, a);
-          } else {
-            fit_by_spectrum(spectrum, a, v);
-          }
-        });
+    with_svd_tiles<Plan>(rows_, matrix_, at_, memory_, launch_.handover,
+                         [&](auto& a, auto& v, const auto& svd_work, auto decompose) SHOAL_INLINED {
+                           Spectrum spectrum(
+                               a, v, svd_work.values, work, form, settings, io,
+                               [&]() SHOAL_INLINED { return decompose({Plan.vectors != 0}); });
+                           if constexpr (!Plan.form.fits()) {
+                             spectrum.run();
+                           } else if constexpr (Plan.form.wide) {
+                             fit_by_spectrum(spectrum, v, a);
+                           } else {
+                             fit_by_spectrum(spectrum, a, v);
+                           }
+                         });
   }
 
   const SpectralLaunch& launch_;

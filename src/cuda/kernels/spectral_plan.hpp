@@ -19,6 +19,7 @@ struct SpectralLaunch {
   int span;  // the items of a block
   Operand tall = problem.is_wide() ? transposed(problem.a) : problem.a;
   Operand tall_inverse = transposed(problem.x);
+  Handover handover{};
 };
 
 /// The memory of one block.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/svd_problem.hpp"
 #include "cuda/kernels/plan.hpp"
 #include "cuda/kernels/teams.hpp"
 #include "shoal/algo/svd_work.hpp"
@@ -17,14 +18,18 @@ struct SvdRoute {
   Place v;
   Place work;
   int unrolled;
-  int qr_first = 0;  // iterate on the triangular factor, which is in the same place as V
+  int qr_first = 0;    // iterate on the triangular factor
+  int pairs_each = 1;  // these two are as in Pairing
+  int replays = 0;
+
+  [[nodiscard]] SHOAL_FN constexpr Place r() const { return replays != 0 ? Place::shared : v; }
 };
 
 struct SvdPlan {
   SvdRoute route;
   int real_bytes;
   int is_complex;
-  int max_rows;  // 0 in the workspace, which takes any number
+  int max_rows;  // 0 for any number, which only the workspace takes
   int exact;     // the matrices have exactly that many
   int columns;
   int block_columns;  // how many columns of the full basis are found at once; 0 for the thin form
@@ -36,6 +41,16 @@ struct SvdPlan {
   Layout left_layout;
   Layout values_layout;
   Layout right_layout;
+  SvdTask task = SvdTask::svd;
+
+  [[nodiscard]] SHOAL_FN constexpr Pairing pairing() const {
+    return {max_rows, route.pairs_each, route.replays != 0};
+  }
+
+  /// Of each thread, in a reduction.
+  [[nodiscard]] SHOAL_FN constexpr int partial_bytes() const {
+    return (real_bytes << is_complex) * route.pairs_each;
+  }
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
 
@@ -49,6 +64,28 @@ struct SvdPlan {
   [[nodiscard]] SHOAL_FN constexpr int v_slots() const {
     return slots_for(route.v, columns, route.team);
   }
+  [[nodiscard]] SHOAL_FN constexpr int r_slots() const {
+    return slots_for(route.r(), columns, route.team);
+  }
+};
+
+/// With SvdMethod::library, a kernel runs twice. The first time, each block that needs a
+/// decomposition leaves its scaled matrix here, and ends. The second time, it takes the library's
+/// results. Matrices are by columns and without gaps, with one of each kind for each block.
+struct Handover {
+  void* matrices;  // which eigenvectors replace
+  void* lefts;
+  void* values;
+  void* rights;
+  int* wanted;  // set by a block that has left a matrix
+  int* infos;   // zero if the library succeeded
+  int left_columns;
+  bool returning;
+};
+
+struct SvdLaunch {
+  SvdProblem problem;
+  Handover handover{};
 };
 
 /// The memory of one block.
@@ -65,6 +102,8 @@ struct SvdMemory {
   StageShape v{};
   StageShape r{};
   StageShape block{};
+  Offset parked = 0;  // see SvdWork
+  Offset turns = 0;
 
   /// `rows` matters only in the workspace.
   SHOAL_FN constexpr SvdMemory(const SvdPlan& plan, int rows) {
@@ -74,7 +113,7 @@ struct SvdMemory {
     const int value_bytes = plan.real_bytes * (plan.is_complex != 0 ? 2 : 1);
     offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
     if (route.team > warp_size)
-      partials = used.take(Place::shared, block_team_bytes(route.team, value_bytes));
+      partials = used.take(Place::shared, block_team_bytes(route.team, plan.partial_bytes()));
     if (route.work == Place::registers) {
       ranks = used.stage(Place::registers, matrices, 1, 1, n, sizeof(int));
       values = used.stage(Place::registers, matrices, 1, 1, n, plan.real_bytes);
@@ -107,8 +146,21 @@ struct SvdMemory {
       if (from.shared_bytes >= used.shared_bytes) used = from;
       return shape;
     };
-    v = plan.vectors != 0 ? square(follows) : a;
-    r = route.qr_first != 0 ? square(false) : a;
+    v = plan.vectors != 0 && !is_hermitian(plan.task) ? square(follows) : a;
+    r = a;
+    if (route.qr_first != 0) {
+      const int r_rows = plan.r_slots() > 0 ? plan.r_slots() * route.team : n;
+      r = used.stage(route.r(), matrices, route.team, r_rows, n, value_bytes);
+    }
+    if (route.replays != 0) {  // V is in the workspace, so r is the last thing in shared memory
+      const Pairing pairing = plan.pairing();
+      const int parts = pairing.parts(n, route.team, warp_size);
+      const Offset column_bytes = Offset{2} * route.pairs_each * value_bytes;
+      parked = r.start;
+      const Offset end = parked + column_bytes * ((n + parts - 1) / parts) * route.team;
+      if (end > used.shared_bytes) used.shared_bytes = end;
+      turns = used.take(Place::shared, column_bytes * pairing.ring(n) * 2 * Pairing::longest_leg);
+    }
     block = a;
     if (plan.block_columns > (route.a == Place::registers ? n : 0)) {
       block = used.stage(route.a, matrices, route.team, capacity, plan.block_columns, value_bytes);

@@ -107,10 +107,8 @@ struct WarpTeam : Crew<Size, Threads> {
     repeat(Fixed<N>{}, [&](int i) { items[i] = WarpTeam::from_lane(items[i], rank); });
   }
 
-  template <class T>
-  SHOAL_FN static T sum_across_lanes(T value) {
-    return value;
-  }
+  template <class T, int N>
+  SHOAL_FN static void sum_across_lanes(Array<T, N>& /*items*/) {}
 };
 
 /// Two sets of partial results, used in turn, so that a reduction takes one barrier. Each has room
@@ -160,15 +158,19 @@ class BlockTeam : public Crew<Size, Size> {
     items = *shared;
   }
 
-  template <class T>
-  SHOAL_FN T sum_across_lanes(T value) {
-    T* const partials = next_partials<T>();
-    partials[thread_index()] = value;
-    sync_block();
-    const T* const own = partials + thread_index() % warp_size;
-    T sum = own[0];
-    repeat(Fixed<warps - 1>{}, [&](int warp) { sum = sum + own[(warp + 1) * warp_size]; });
-    return sum;
+  /// It takes a barrier for as many items as a thread has room for.
+  template <class T, int N>
+  SHOAL_FN void sum_across_lanes(Array<T, N>& items) {
+    for_chunks<ValueBytes / sizeof(T)>(0, Fixed<N>{}, [&](int start, auto count) {
+      T* const partials = next_partials<T>();
+      repeat(count, [&](int i) { partials[i * Size + thread_index()] = items[start + i]; });
+      sync_block();
+      repeat(count, [&](int i) {
+        const T* const own = partials + i * Size + thread_index() % warp_size;
+        T& sum = items[start + i] = own[0];
+        repeat(Fixed<warps - 1>{}, [&](int warp) { sum = sum + own[(warp + 1) * warp_size]; });
+      });
+    });
   }
 
  private:
