@@ -21,10 +21,10 @@ struct Trial {
   SvdBatch<T> batch;
   Buffer<T> copy{gpu(), batch.a.buffer.size()};
   Buffer<int> info{gpu(), static_cast<std::size_t>(count)};
-  Native<T>* a;  // which is overwritten
   Native<T>* u = native(batch.u.buffer);
   RealType<T>* s = batch.s.buffer.data();
   Native<T>* v = native(batch.vh.buffer);
+  Native<T>* a;  // which is overwritten
 
   Trial(const Case& what, Factors factors, std::int64_t matrices, bool full_form = false)
       : m(what.rows),
@@ -173,8 +173,9 @@ std::vector<Timing> peers(const Case& what, Factors factors, std::int64_t count)
   if (approximates) timings.push_back(gesvda<T>({what, factors, count}));
   if (small || (approximates && count > 1)) return timings;
   // These wait for the GPU, so a loop takes as long for each matrix as one call.
-  timings.push_back(gesvdj<T>({what, factors, 1, full}));
   if (tall) timings.push_back(gesvd<T>({what, factors, 1, full}));
+  if (what.has("accurate")) return timings;
+  timings.push_back(gesvdj<T>({what, factors, 1, full}));
   if (tall) timings.push_back(gesvdp<T>({what, factors, 1, full}));
   return timings;
 }

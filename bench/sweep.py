@@ -10,7 +10,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-# For each operation: shoal_bench's name, how a case is written, and a large batch's entries on a GPU.
+# The name in shoal_bench, how a case is written, and the entries of a large batch on a GPU.
 OPERATIONS = {
     "svd": ("svd", "{},accurate", 1 << 23),
     "eigh": ("eigh", "{}", 1 << 23),

@@ -52,7 +52,7 @@ add_library(shoal_static STATIC ${isa_objects} embedded.cpp
   base/array.cpp base/overlap.cpp
   cpu/driver.cpp cpu/lapack.cpp cpu/square.cpp cpu/svd.cpp cpu/vendor.cpp
   cuda/disk_cache.cpp cuda/driver.cpp cuda/jit.cpp cuda/library.cpp cuda/nvrtc.cpp
-  cuda/solver.cpp cuda/square.cpp cuda/square_tuning.cpp cuda/svd.cpp cuda/svd_tuning.cpp
+  cuda/handover.cpp cuda/solver.cpp cuda/square.cpp cuda/square_tuning.cpp cuda/svd.cpp cuda/svd_tuning.cpp
   cuda/vendor.cpp vendor/fit_route.cpp vendor/qr_route.cpp vendor/square_route.cpp
   cuda/householder.cpp cuda/householder_tuning.cpp cuda/rectangular.cpp cuda/spectral.cpp
   cpu/rectangular.cpp routes/rectangular.cpp routes/strips.cpp

@@ -53,6 +53,57 @@ TEST_P(CApi, OneCallGivesVhOrTheValuesAlone) {
   EXPECT_NEAR(s.fetch()(4, 0, 1), arrays.s.matrices(4, 0, 1), 1e-14);
 }
 
+TEST_P(CApi, HermitianMatricesAreReadFromOneTriangle) {
+  using support::Factors;
+  const auto upper = support::normal_matrices<Complex>(5, 4, 4);
+  auto transposes = upper;
+  transposes.layout = SHOAL_COLUMN_MAJOR;
+  for (Complex& x : transposes.entries) x = std::conj(x);
+  support::SvdArrays<Complex> arrays(support::mirrored(transposes), device(), false, Factors::eigh);
+  const support::Resident<Complex> given(upper, device());
+  const detail::SvdCall call = arrays.call();
+  ASSERT_EQ(shoal_eigh(nullptr, &given.view.descriptor(), call.s, call.u, SHOAL_UPPER, nullptr),
+            SHOAL_SUCCESS);
+  arrays.fetch();
+  EXPECT_LE(support::svd_error(arrays).worst(), support::error_bound(4, 4));
+
+  support::Resident<float> w({5, 1, 4}, device());
+  ASSERT_EQ(shoal_eigvalsh(nullptr, call.a, &w.view.descriptor(), SHOAL_LOWER, nullptr),
+            SHOAL_SUCCESS);
+  EXPECT_NEAR(w.fetch()(4, 0, 3), arrays.s.matrices(4, 0, 3), 1e-5);
+
+  arrays.factors = Factors::hermitian_svd;
+  ASSERT_EQ(shoal_svd_hermitian(nullptr, call.a, call.u, call.s, call.v, nullptr), SHOAL_SUCCESS);
+  arrays.fetch();
+  EXPECT_LE(support::svd_error(arrays).worst(), support::error_bound(4, 4));
+  expect_rejected(shoal_polar(nullptr, call.a, call.u, call.v, 1, nullptr), "expected a real type");
+}
+
+TEST_P(CApi, PolarMayLeaveOutP) {
+  support::SvdArrays<double> arrays(support::normal_matrices<double>(70, 3, 3), device(), false,
+                                    support::Factors::rotation);
+  const detail::SvdCall call = arrays.call();
+  ASSERT_EQ(shoal_polar(nullptr, call.a, call.u, call.v, 1, nullptr), SHOAL_SUCCESS);
+  arrays.fetch();
+  EXPECT_LE(support::svd_error(arrays).worst(), support::error_bound(3, 3));
+  support::Resident<double> alone({70, 3, 3}, device());
+  polar(arrays.a.view, alone.view, {.proper = true});
+  EXPECT_EQ(alone.fetch().entries, arrays.u.matrices.entries);
+}
+
+TEST(CErrors, EigenvaluesAndRotationsNeedSquareMatrices) {
+  const support::SvdArrays<float> arrays({4, 3, 2}, host);
+  const detail::SvdCall call = arrays.call();
+  const char* const message = "a has shape (4, 3, 2), expected square matrices";
+  expect_rejected(shoal_eigh(nullptr, call.a, call.s, call.v, SHOAL_LOWER, nullptr), message);
+  expect_rejected(shoal_svd_hermitian(nullptr, call.a, nullptr, call.s, nullptr, nullptr), message);
+  expect_rejected(shoal_polar(nullptr, call.a, call.u, nullptr, 1, nullptr), message);
+  expect_error([&] { eigvalsh(arrays.a.view, arrays.s.view); }, message);
+  expect_error([&] { eigh(arrays.a.view, arrays.s.view, arrays.vh.view); }, message);
+  expect_error([&] { polar(arrays.a.view, arrays.u.view, arrays.vh.view, {.proper = true}); },
+               message);
+}
+
 INSTANTIATE_ON_EACH_DEVICE(CApi);
 
 TEST(CErrors, BadArgumentsGetACodeAndAMessage) {

@@ -89,6 +89,30 @@ SHOAL_FN void put_integer(const Problem& problem, const Operand& operand, Offset
   if (operand.data != nullptr) *matrix_of<int>(problem.batch, operand, item).data = value;
 }
 
+/// The eigenvectors replace the matrix.
+template <class T, int N>
+SHOAL_FN void call_eigh(const SvdProblem& problem, Offset item) {
+  T a[N][N];
+  RealOf<T> w[1][N];
+  move_array<true>(a, problem.batch, problem.a, item);
+  const Status status = problem.vectors ? device::eigh(a, w[0], a) : device::eigvalsh(a, w[0]);
+  put_integer(problem, problem.status, item, static_cast<int>(status));
+  move_array<false>(w, problem.batch, problem.values, item);
+  if (problem.vectors) move_array<false>(a, problem.batch, problem.right, item);
+}
+
+/// U replaces the caller's M x N matrix.
+template <class T, int M, int N, bool Proper>
+SHOAL_FN void call_polar(const SvdProblem& problem, Offset item) {
+  const auto callers = [](const Operand& operand) { return M < N ? transposed(operand) : operand; };
+  T a[M][N];
+  T p[N][N];
+  move_array<true>(a, problem.batch, callers(problem.a), item);
+  put_integer(problem, problem.status, item, static_cast<int>(device::polar<Proper>(a, a, p)));
+  move_array<false>(a, problem.batch, callers(problem.left), item);
+  move_array<false>(p, problem.batch, callers(problem.right), item);
+}
+
 /// There are two right-hand sides.
 template <class T, int M, int N, bool Weighted>
 SHOAL_FN void call_lstsq(const FitProblem& problem, Offset item) {
@@ -163,6 +187,15 @@ struct DeviceCalls {
   SHOAL_FN static void wide_svd(const SvdProblem& problem, Offset item) {
     call_svd<Complex<double>, 2, 3>(problem, item);
   }
+  SHOAL_FN static void complex_eigh(const SvdProblem& problem, Offset item) {
+    call_eigh<Complex<float>, 5>(problem, item);
+  }
+  SHOAL_FN static void wide_polar(const SvdProblem& problem, Offset item) {
+    call_polar<Complex<double>, 2, 3, false>(problem, item);
+  }
+  SHOAL_FN static void nearest_rotation(const SvdProblem& problem, Offset item) {
+    call_polar<float, 3, 3, true>(problem, item);
+  }
 };
 
 }  // namespace shoal::test
@@ -181,6 +214,9 @@ SHOAL_TEST_KERNEL(wide_qr, QrProblem)
 SHOAL_TEST_KERNEL(wide_spectral, SpectralProblem)
 SHOAL_TEST_KERNEL(tall_svd, SvdProblem)
 SHOAL_TEST_KERNEL(wide_svd, SvdProblem)
+SHOAL_TEST_KERNEL(complex_eigh, SvdProblem)
+SHOAL_TEST_KERNEL(wide_polar, SvdProblem)
+SHOAL_TEST_KERNEL(nearest_rotation, SvdProblem)
 #endif
 
 #endif

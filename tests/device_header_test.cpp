@@ -58,11 +58,14 @@ class DeviceHeader : public OnEachDevice {
   }
 
   template <class T>
-  static void expect_svd_contract(int m, int n, const ops::SvdBackEnd& run) {
-    const auto a = hard_matrices<T>(m, n, 3);
-    for (const bool vectors : {true, false}) {
-      expect_accurate({device(), run, vectors}, a);
-      expect_independent({device(), run, vectors}, a, SHOAL_HWC);
+  static void expect_svd_contract(int m, int n, const ops::SvdBackEnd& run,
+                                  Factors factors = Factors::svd) {
+    for (const bool vectors : {true, is_polar(factors)}) {
+      const Runner runner{
+          .device = device(), .back_end = run, .vectors = vectors, .factors = factors};
+      const auto a = runner.hard_input<T>(m, n, 3);
+      expect_accurate(runner, a);
+      expect_independent(runner, a, SHOAL_HWC);
     }
   }
 };
@@ -76,6 +79,15 @@ TEST_P(DeviceHeader, SquareFunctionsKeepTheContract) {
 TEST_P(DeviceHeader, SvdKeepsTheContract) {
   expect_svd_contract<float>(4, 3, back_end(DeviceCalls::tall_svd, "tall_svd"));
   expect_svd_contract<std::complex<double>>(2, 3, back_end(DeviceCalls::wide_svd, "wide_svd"));
+}
+
+TEST_P(DeviceHeader, EighAndPolarKeepTheContract) {
+  expect_svd_contract<std::complex<float>>(
+      5, 5, back_end(DeviceCalls::complex_eigh, "complex_eigh"), Factors::eigh);
+  expect_svd_contract<std::complex<double>>(2, 3, back_end(DeviceCalls::wide_polar, "wide_polar"),
+                                            Factors::polar);
+  expect_svd_contract<float>(3, 3, back_end(DeviceCalls::nearest_rotation, "nearest_rotation"),
+                             Factors::rotation);
 }
 
 TEST_P(DeviceHeader, RectangularFunctionsKeepTheContract) {

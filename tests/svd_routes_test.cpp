@@ -102,17 +102,53 @@ using Kernels = testing::Types<
     KernelOf<eigh, float, 13, 13, SvdRoute{tridiagonal, 8, 64, 1, registers, registers, shared, 0}>,
     KernelOf<hermitian_svd, C128, 9, 9, SvdRoute{tridiagonal, 4, 32, 1, shared, shared, shared, 0}>,
     KernelOf<eigh, float, 6, 6, SvdRoute{tridiagonal, 64, 64, 1, workspace, workspace, shared, 0}>,
+    // Handing over to the library
+    Kernel<C64, 18, 25, SvdRoute{library, 32, 32, 1, workspace, workspace, shared, 0}, Form::full>,
+    KernelOf<eigh, C128, 19, 19, SvdRoute{library, 32, 32, 1, workspace, workspace, workspace, 0}>,
     // Polar decompositions
     KernelOf<rotation, float, 9, 9, SvdRoute{bidiagonal, 4, 32, 1, shared, registers, shared, 0}>,
     KernelOf<polar, C64, 3, 13,
              SvdRoute{jacobi_by_rows, 4, 32, 1, registers, registers, shared, 1}>,
     KernelOf<polar, double, 7, 6, SvdRoute{jacobi_by_pairs, 4, 32, 1, shared, shared, shared, 0}>>;
 
-template <SvdPlan Plan>
+/// LAPACK stands in for cuSOLVER.
+template <class K>
 void emulate(const SvdProblem& problem) {
-  emulate_kernel<cuda::SvdBlock<Plan>>(Plan, cuda::SvdMemory(Plan, problem.rows).used,
-                                       cuda::SvdLaunch{problem}, problem.batch.count,
-                                       Plan.matrices());
+  using T = typename K::Entry;
+  constexpr SvdPlan plan = K::plan();
+  cuda::SvdLaunch launch{problem};
+  const auto run = [&] {
+    emulate_kernel<cuda::SvdBlock<plan>>(plan, cuda::SvdMemory(plan, problem.rows).used, launch,
+                                         problem.batch.count, plan.matrices());
+  };
+  if constexpr (plan.route.method == library) {
+    const int m = problem.rows;
+    const int n = problem.columns;
+    const Offset count = problem.batch.count;
+    Matrices<T> a(count, m, n);
+    Matrices<T> u(count, m, problem.full ? m : n);
+    Matrices<RealType<T>> s(count, 1, n);
+    Matrices<T> vh(count, n, n);
+    std::vector<int> wanted(count);
+    std::vector<int> infos(count);
+    const auto bytes = [](auto& batch) { return reinterpret_cast<char*>(batch.entries.data()); };
+    launch.handover = {bytes(a),      bytes(u),     bytes(s),  bytes(vh),
+                       wanted.data(), infos.data(), u.columns, false};
+    run();
+    EXPECT_EQ(wanted, std::vector<int>(count, 1));
+    support::LapackSvd<T> lapack(support::LapackSvd<T>::Driver::gesvd, m, n, true, problem.full);
+    for (int item = 0; item < count; ++item) {
+      if (is_hermitian(plan.task)) {
+        support::LapackEigh<T>(true, n, true)(&a(item, 0, 0), &u(item, 0, 0), &s(item, 0, 0));
+      } else {
+        lapack(&a(item, 0, 0), &u(item, 0, 0), &s(item, 0, 0), &vh(item, 0, 0));
+      }
+    }
+    if (is_hermitian(plan.task)) launch.handover.matrices = bytes(u);
+    launch.handover.returning = true;
+    return run();
+  }
+  run();
 }
 
 template <class K>
@@ -134,9 +170,7 @@ class Route : public testing::Test {
 
 TYPED_TEST_SUITE(Route, Kernels, );
 
-TYPED_TEST(Route, KeepsTheContractWhenEmulated) {
-  this->expect_contract(host, emulate<TypeParam::plan()>);
-}
+TYPED_TEST(Route, KeepsTheContractWhenEmulated) { this->expect_contract(host, emulate<TypeParam>); }
 
 TYPED_TEST(Route, Compiles) {
   SKIP_WITHOUT(cuda::nvrtc_version());

@@ -1,4 +1,5 @@
 // The SVD's numerical contract, on each instruction set and on the GPU's tuned routes.
+#include "shoal/algo/svd_bidiagonal.hpp"
 #include "tests/svd_fixture.hpp"
 
 namespace shoal::test {
@@ -69,6 +70,28 @@ TEST_P(SvdWithLimits, TolBoundsTheCosines) {
 
 class SvdOfLong : public Svd {};
 
+/// It takes many sweeps before the first value deflates.
+TEST(BidiagonalQr, ConvergesOnALongGradedMatrix) {
+  constexpr int n = 300;
+  Matrices<double> a(1, n, n);
+  std::vector<double> d(n);
+  std::vector<double> e(n);
+  for (int i = 0; i < n; ++i) {
+    const double size = std::pow(1e-10, i / (n - 1.0));
+    d[i] = std::ldexp(a(0, i, i) = size, bidiagonal_exponent<double>);
+    if (i + 1 < n) e[i] = std::ldexp(a(0, i, i + 1) = size / 2, bidiagonal_exponent<double>);
+  }
+  BidiagonalQr<double> qr(d.data(), e.data());
+  qr.start(n);
+  while (qr.sweep([](int, auto...) {}).last > 0) {
+  }
+  ASSERT_TRUE(qr.converged());
+  Matrices<double> s(1, 1, n);
+  for (int i = 0; i < n; ++i) s(0, 0, i) = std::ldexp(std::abs(d[i]), -bidiagonal_exponent<double>);
+  std::sort(s.entries.rbegin(), s.entries.rend());
+  EXPECT_LE(support::values_error(a, s), support::error_bound(n, n));
+}
+
 TEST_P(SvdOfLong, OneOrAFewAreAccurate) {
   support::with_type(std::get<1>(GetParam()), [&]<class T>(T) {
     for (const int count : {1, 5})
@@ -95,13 +118,21 @@ INSTANTIATE_TEST_SUITE_P(On, Svd,
                                 {100, 7},
                                 {130, 33}}),
                          case_name);
+// Only a GPU has routes of its own for these.
+INSTANTIATE_TEST_SUITE_P(
+    Wide, Svd,
+    testing::Combine(testing::Values(on_gpu),
+                     testing::Values(SHOAL_FLOAT32, SHOAL_FLOAT64, SHOAL_COMPLEX64),
+                     testing::Values(Shape{67, 66}, Shape{128, 128}, Shape{250, 90})),
+    case_name);
 INSTANTIATE_TEST_SUITE_P(On, SvdOfOblong,
                          cases({{2, 1}, {3, 2}, {8, 9}, {32, 9}, {5, 40}, {37, 35}, {20, 70}}),
                          case_name);
 INSTANTIATE_TEST_SUITE_P(On, SvdOfSmall, cases({{3, 3}, {4, 2}, {7, 8}, {13, 13}, {32, 30}}),
                          case_name);
 INSTANTIATE_TEST_SUITE_P(On, SvdWithLimits, cases({{4, 4}, {24, 24}}), case_name);
-INSTANTIATE_TEST_SUITE_P(On, SvdOfLong, cases({{20000, 5}, {40, 1500}, {130, 130}}), case_name);
+INSTANTIATE_TEST_SUITE_P(On, SvdOfLong, cases({{20000, 5}, {40, 1500}, {130, 130}, {300, 210}}),
+                         case_name);
 
 }  // namespace
 }  // namespace shoal::test

@@ -62,6 +62,8 @@ struct Api {
   Result (*allocate_async)(void**, std::size_t, Handle) = find("cuMemAllocAsync");
   Result (*release_async)(void*, Handle) = find("cuMemFreeAsync");
   Result (*copy)(void*, const void*, std::size_t) = find("cuMemcpy");
+  Result (*copy_async)(void*, const void*, std::size_t, Handle) = find("cuMemcpyAsync");
+  Result (*capture_status)(Handle, int*) = find("cuStreamIsCapturing");
   Result (*fill_async)(void*, unsigned char, std::size_t, Handle) = find("cuMemsetD8Async");
   Result (*synchronize)(Handle) = find("cuStreamSynchronize");
 };
@@ -222,6 +224,19 @@ void launch(const Queue& queue, const Function& function, unsigned blocks,
 void clear(const Queue& queue, void* data, std::size_t bytes) {
   const Current current(queue.device);
   check(api().fill_async(data, 0, bytes, queue.stream), "clear memory");
+}
+
+void fetch(const Queue& queue, void* to, const void* from, std::size_t bytes) {
+  const Current current(queue.device);
+  check(api().copy_async(to, from, bytes, queue.stream), "copy memory");
+  check(api().synchronize(queue.stream), "finish the copy");
+}
+
+bool is_capturing(const Queue& queue) {
+  const Current current(queue.device);
+  int status = 0;
+  check(api().capture_status(queue.stream, &status), "ask whether the stream is being captured");
+  return status != 0;
 }
 
 Workspace::Workspace(const Queue& queue, std::size_t bytes) : queue_(queue) {

@@ -62,6 +62,12 @@ void launch(const Queue& queue, const Function& function, unsigned blocks,
 /// Queues the zeroing of memory.
 void clear(const Queue& queue, void* data, std::size_t bytes);
 
+/// Copies to the host what the queue's work leaves, and so waits for that.
+void fetch(const Queue& queue, void* to, const void* from, std::size_t bytes);
+
+/// Whether the queue's work goes into a graph.
+bool is_capturing(const Queue& queue);
+
 /// Memory that is allocated and freed in the order of a stream, so that neither waits.
 class Workspace {
  public:

@@ -93,6 +93,12 @@ void run(const Queue& queue, const KernelId& id, const BlockShape& block, const 
   }
 }
 
+void run_blocks(const Queue& queue, const KernelId& id, const BlockShape& block,
+                const void* problem, Offset first, int blocks, void* workspace) {
+  std::array<void*, 3> arguments{const_cast<void*>(problem), &first, &workspace};
+  launch(queue, find_function(queue.device, id, block, nullptr), blocks, arguments);
+}
+
 int resident_blocks(const GpuInfo& gpu, int threads, Offset registers, Offset shared_bytes) {
   constexpr int registers_per_scheduler = 16384;
   constexpr int schedulers = 4;

@@ -53,6 +53,10 @@ struct BlockShape {
 void run(const Queue& queue, const KernelId& id, const BlockShape& block, const void* problem,
          Offset count, const std::function<void()>& meanwhile = nullptr);
 
+/// Queues so many blocks from item `first` on, with a workspace that has room for them all.
+void run_blocks(const Queue& queue, const KernelId& id, const BlockShape& block,
+                const void* problem, Offset first, int blocks, void* workspace);
+
 /// How many blocks fit on a multiprocessor without spilling, up to the 32 warps and 16
 /// blocks that every GPU has room for.
 int resident_blocks(const GpuInfo& gpu, int threads, Offset registers, Offset shared_bytes);

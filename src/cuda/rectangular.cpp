@@ -17,8 +17,7 @@ class Kernels final : public routes::Kernels {
   bool householder(const HouseholderProblem& problem) override {
     const auto prepare_careful = [this, &problem] {
       if (const auto careful = routes::careful_after(problem))
-        cuda::spectral(*careful, choose_plan(*careful, dtype, gpu_),
-                       {queue_.device, nullptr, true});
+        cuda::spectral(*careful, plan_on(queue_, *careful, dtype), {queue_.device, nullptr, true});
     };
     cuda::householder(problem, plan_for(problem, dtype, choose(problem, dtype, gpu_), gpu_), queue_,
                       prepare_careful);
@@ -26,7 +25,7 @@ class Kernels final : public routes::Kernels {
   }
 
   void spectral(const SpectralProblem& problem) override {
-    cuda::spectral(problem, choose_plan(problem, dtype, gpu_), queue_);
+    cuda::spectral(problem, plan_on(queue_, problem, dtype), queue_);
   }
 
   void with_workspace(std::size_t bytes, const std::function<void(void*)>& use) override {

@@ -136,6 +136,20 @@ struct Api {
                         Size*, Size*) = in_solver("cusolverDnXgeqrf_bufferSize");
   Result (*geqrf)(Handle, Handle, Long, Long, int, void*, Long, int, void*, int, void*, Size, void*,
                   Size, int*) = in_solver("cusolverDnXgeqrf");
+  template <class... Rest>
+  using Gesvd = Result(Handle, Handle, signed char, signed char, Long, Long, int, void*, Long, int,
+                       void*, int, void*, Long, int, void*, Long, int, Rest...);
+  Gesvd<Size*, Size*>* gesvd_sizes = in_solver("cusolverDnXgesvd_bufferSize");
+  Gesvd<void*, Size, void*, Size, int*>* gesvd = in_solver("cusolverDnXgesvd");
+  template <class... Rest>
+  using Syev = Result(Handle, Handle, int, int, Long, int, void*, Long, int, void*, int, Rest...);
+  Syev<Size*, Size*>* syevd_sizes = in_solver("cusolverDnXsyevd_bufferSize");
+  Syev<void*, Size, void*, Size, int*>* syevd = in_solver("cusolverDnXsyevd");
+  // These are null before CUDA 12.6.2.
+  Syev<Size*, Size*, Long>* syev_batched_sizes =
+      in_solver("cusolverDnXsyevBatched_bufferSize").or_null();
+  Syev<void*, Size, void*, Size, int*, Long>* syev_batched =
+      in_solver("cusolverDnXsyevBatched").or_null();
   std::array<Routines, 4> of_type{
       {{libraries, 'S'}, {libraries, 'D'}, {libraries, 'C'}, {libraries, 'Z'}}};
 };
@@ -178,6 +192,14 @@ struct Pool {
 };
 
 }  // namespace
+
+bool has_solver() try {
+  api();
+  return true;
+} catch (const Error& error) {
+  if (error.code() != SHOAL_ERROR_NO_DEVICE) throw;
+  return false;
+}
 
 bool batches_getrf(Batching batching, int n, int count) {
   return batches(batching, n, count, &Threshold::getrf);
@@ -236,6 +258,55 @@ void Solver::blas(const vendor::BlasInvocation& call) {
     }
     if (strided) words.at(used) = call.count;
     check_blas(vendor::call_with_words(function, words), "run a BLAS routine");
+  }
+}
+
+void Solver::gesvd(Long m, Long n, void* a, void* s, void* u, int u_columns, void* vh, int* info) {
+  const SolverHandles& handles = borrowed_.front();
+  const int type = data_types.at(dtype_);
+  const signed char job = u_columns == 0 ? 'N' : (u_columns > n ? 'A' : 'S');
+  const auto call = [&](auto* routine, auto... rest) {
+    return routine(handles.solver, handles.parameters, job, job, m, n, type, a, m,
+                   data_types.at(real_dtype(dtype_)), s, type, u, m, type, vh, n, type, rest...);
+  };
+  Size device_bytes = 0;
+  Size host_bytes = 0;
+  check_solver(call(api().gesvd_sizes, &device_bytes, &host_bytes), "size its workspace");
+  const Workspace on_device(queue_, device_bytes);
+  std::vector<char> on_host(host_bytes);
+  check_solver(call(api().gesvd, on_device.data(), device_bytes, on_host.data(), host_bytes, info),
+               "take an SVD");
+}
+
+void Solver::syev(Long n, char* a, char* w, bool vectors, int count, int* infos) {
+  const SolverHandles& handles = borrowed_.front();
+  const int type = data_types.at(dtype_);
+  const shoal_dtype real = real_dtype(dtype_);
+  const auto call = [&](auto* routine, Long first, auto... rest) {
+    return routine(handles.solver, handles.parameters, vectors ? 1 : 0, fill_lower, n, type,
+                   a + first * n * n * item_bytes(dtype_), n, data_types.at(real),
+                   w + first * n * item_bytes(real), type, rest...);
+  };
+  Size device_bytes = 0;
+  Size host_bytes = 0;
+  Long batch = api().syev_batched != nullptr ? count : 1;
+  for (; batch > 1; batch = (batch + 1) / 2) {
+    if (call(api().syev_batched_sizes, 0, &device_bytes, &host_bytes, batch) == 0 &&
+        device_bytes <= Size{most_workspace})
+      break;
+  }
+  if (batch == 1)
+    check_solver(call(api().syevd_sizes, 0, &device_bytes, &host_bytes), "size its workspace");
+  const Workspace on_device(queue_, device_bytes);
+  std::vector<char> on_host(host_bytes);
+  for (Long first = 0; first < count; first += batch) {
+    const auto run = [&](auto* routine, auto... matrices) {
+      return call(routine, first, on_device.data(), device_bytes, on_host.data(), host_bytes,
+                  infos + first, matrices...);
+    };
+    check_solver(
+        batch == 1 ? run(api().syevd) : run(api().syev_batched, std::min(batch, count - first)),
+        "find eigenvalues");
   }
 }
 

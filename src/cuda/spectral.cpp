@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integers.hpp"
+#include "cuda/handover.hpp"
 #include "cuda/svd.hpp"
 
 namespace shoal::cuda {
@@ -32,23 +33,32 @@ void adapt_to_doubts(SpectralPlan& plan, const GpuInfo& gpu) {
   }
 }
 
-}  // namespace
-
-SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
-  const SpectralForm form = form_of(problem);
+SvdProblem svd_within(const SpectralProblem& problem) {
   SvdProblem svd{};
   const SpectralLaunch operands{problem, 0};
   svd.batch = problem.batch;
   svd.a = operands.tall;
-  if (form.task == SpectralTask::pinv) svd.left = operands.tall_inverse;
+  if (problem.task == SpectralTask::pinv) svd.left = operands.tall_inverse;
   svd.rows = problem.longer();
   svd.columns = problem.shorter();
-  svd.vectors = form.needs_vectors();
+  svd.vectors = form_of(problem).needs_vectors();
+  return svd;
+}
+
+SpectralPlan plan_around(const SvdPlan& svd, const SpectralProblem& problem, const GpuInfo& gpu) {
+  SpectralPlan plan{svd, form_of(problem)};
+  plan.values_layout = plan.right_layout = {};
+  if (problem.task != SpectralTask::pinv) plan.left_layout = {};
+  if (problem.task == SpectralTask::fit) adapt_to_doubts(plan, gpu);
+  return plan;
+}
+
+}  // namespace
+
+SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
+  const SvdProblem svd = svd_within(problem);
   for (GpuInfo room = gpu;;) {
-    SpectralPlan plan{choose_plan(svd, dtype, room), form};
-    plan.values_layout = plan.right_layout = {};
-    if (form.task != SpectralTask::pinv) plan.left_layout = {};
-    if (form.task == SpectralTask::fit) adapt_to_doubts(plan, gpu);
+    SpectralPlan plan = plan_around(choose_plan(svd, dtype, room), problem, gpu);
     const Offset bytes = SpectralMemory(plan, svd.rows).used.shared_bytes;
     if (bytes <= gpu.shared_bytes_per_block) {
       plan.route.min_blocks =
@@ -59,9 +69,21 @@ SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, cons
   }
 }
 
+SpectralPlan plan_on(const Queue& queue, const SpectralProblem& problem, shoal_dtype dtype) {
+  // As on a CPU, a fit trusts the library's long sums only so far.
+  constexpr Offset longest_fit = 8;
+  const SvdProblem svd = svd_within(problem);
+  const GpuInfo& gpu = gpu_info(queue.device);
+  const bool trusts = !form_of(problem).fits() || svd.rows <= longest_fit * svd.columns;
+  return trusts && takes_library(svd, dtype, queue)
+             ? plan_around(library_plan(svd, dtype), problem, gpu)
+             : choose_plan(problem, dtype, gpu);
+}
+
 int span_for(const SpectralProblem& problem, const SpectralPlan& plan, int multiprocessors) {
   const int matrices = plan.matrices();
-  if (plan.form.task != SpectralTask::fit) return matrices;
+  if (plan.form.task != SpectralTask::fit || plan.route.method == SvdMethod::library)
+    return matrices;
   const Offset count = problem.batch.count;
   const Offset workspace = SpectralMemory(plan, problem.longer()).used.workspace_bytes * count;
   const Offset turns =
@@ -71,10 +93,14 @@ int span_for(const SpectralProblem& problem, const SpectralPlan& plan, int multi
 }
 
 void spectral(const SpectralProblem& problem, const SpectralPlan& plan, const Queue& queue) {
-  const SpectralLaunch launch{problem,
-                              span_for(problem, plan, gpu_info(queue.device).multiprocessors)};
+  SpectralLaunch launch{problem, span_for(problem, plan, gpu_info(queue.device).multiprocessors)};
   const BlockShape block{plan.route.threads, launch.span,
                          SpectralMemory(plan, problem.longer()).used};
+  if (plan.route.method == SvdMethod::library) {
+    return run_with_library(queue, {spectral_family, plan}, block, plan,
+                            {&launch, launch.handover, problem.batch.count, problem.longer(),
+                             problem.task == SpectralTask::fit});
+  }
   run(queue, {spectral_family, plan}, block, &launch, problem.batch.count);
 }
 

@@ -12,6 +12,9 @@ inline constexpr KernelFamily spectral_family{"shoal_spectral", "cuda/kernels/sp
 /// On the route that the SVD of that shape takes, if there is room.
 SpectralPlan choose_plan(const SpectralProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
 
+/// That plan, or one that hands the matrices to cuSOLVER.
+SpectralPlan plan_on(const Queue& queue, const SpectralProblem& problem, shoal_dtype dtype);
+
 /// How many items each block takes.
 int span_for(const SpectralProblem& problem, const SpectralPlan& plan, int multiprocessors);
 

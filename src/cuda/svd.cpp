@@ -1,6 +1,8 @@
 #include "cuda/svd.hpp"
 
 #include "base/array.hpp"
+#include "cuda/handover.hpp"
+#include "cuda/solver.hpp"
 
 namespace shoal::cuda {
 
@@ -50,14 +52,25 @@ SvdPlan make_plan(const SvdProblem& problem, shoal_dtype dtype, const SvdRoute& 
   return plan;
 }
 
+bool takes_library(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue) {
+  return library_wins(problem, dtype, gpu_info(queue.device)) && !is_capturing(queue) &&
+         has_solver();
+}
+
 void svd(const SvdProblem& problem, const SvdPlan& plan, const Queue& queue) {
   const BlockShape block{plan.route.threads, plan.matrices(), SvdMemory(plan, problem.rows).used};
-  const SvdLaunch launch{problem};
+  SvdLaunch launch{problem};
+  if (plan.route.method == SvdMethod::library)
+    return run_with_library(queue, {svd_family, plan}, block, plan,
+                            {&launch, launch.handover, problem.batch.count, problem.rows, false});
   run(queue, {svd_family, plan}, block, &launch, problem.batch.count);
 }
 
 void svd(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue) {
-  svd(problem, choose_plan(problem, dtype, gpu_info(queue.device)), queue);
+  svd(problem,
+      takes_library(problem, dtype, queue) ? library_plan(problem, dtype)
+                                           : choose_plan(problem, dtype, gpu_info(queue.device)),
+      queue);
 }
 
 }  // namespace shoal::cuda

@@ -42,6 +42,13 @@ bool fits(const SvdPlan& plan, const SvdProblem& problem, const GpuInfo& gpu);
 /// The fastest plan that fits the GPU. Its arithmetic depends on neither layout nor batch.
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
 
+/// The plan that hands its matrices to cuSOLVER, and whether that is faster for this batch.
+SvdPlan library_plan(const SvdProblem& problem, shoal_dtype dtype);
+bool library_wins(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
+
+/// Whether it is also there to be used: cuSOLVER waits for the GPU, which a graph cannot capture.
+bool takes_library(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue);
+
 void svd(const SvdProblem& problem, const SvdPlan& plan, const Queue& queue);
 void svd(const SvdProblem& problem, shoal_dtype dtype, const Queue& queue);
 

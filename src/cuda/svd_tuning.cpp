@@ -1,4 +1,6 @@
 // Which route the GPU takes for each shape. The table comes from bench/shoal_tune on an H100.
+#include <cmath>
+
 #include "base/array.hpp"
 #include "cuda/svd.hpp"
 
@@ -97,14 +99,18 @@ bool applies(const Rule& rule, const SvdProblem& problem, shoal_dtype dtype) {
          !(problem.asks_for_jacobi() && rule.choice.method == SvdMethod::bidiagonal);
 }
 
+int block_team(const SvdProblem& problem, shoal_dtype dtype) {
+  const unsigned largest = problem.columns * item_bytes(dtype) <= 64 ? 1024 : 512;
+  const unsigned rows = std::min<unsigned>(problem.rows, largest);
+  return static_cast<int>(std::clamp(std::bit_floor(rows + rows / 2), 32U, largest));
+}
+
 /// What holds any matrix: a block, with each tile in shared memory for as long as it fits.
 SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
   SvdMethod method = problem.asks_for_jacobi() ? SvdMethod::jacobi_by_rows : SvdMethod::bidiagonal;
   if (is_hermitian(problem.task)) method = SvdMethod::tridiagonal;
   const int n = problem.columns;
-  const unsigned largest_team = n * item_bytes(dtype) <= 64 ? 1024 : 512;
-  const auto team =
-      static_cast<int>(std::clamp(std::bit_floor(problem.rows * 1U), 32U, largest_team));
+  const int team = block_team(problem, dtype);
   // In the workspace, time goes by the passes over A, and iterating on R halves them.
   const bool tall = n >= 2 && n <= 64 && problem.rows >= 4 * n;
   SvdPlan plan{};
@@ -150,9 +156,10 @@ Offset tile_registers(const SvdProblem& problem, shoal_dtype dtype, const SvdCho
   Offset held = choice.a == registers ? share(a_rows, choice.team) * n : 0;
   if (choice.v == registers) held += share(v_rows, choice.team) * n;
   if (choice.method == SvdMethod::jacobi_by_pairs) {
-    const int parts =
-        Pairing{0, choice.pairs_each}.parts(n, choice.team, std::min(choice.team, warp_size));
-    if (parts == 0) return std::numeric_limits<int>::max();
+    const Pairing pairing{0, choice.pairs_each};
+    const int parts = pairing.parts(n, choice.team, std::min(choice.team, warp_size));
+    if (parts == 0 || choice.pairs_each * pairing.ring(n) > choice.team)
+      return std::numeric_limits<int>::max();
     held +=
         2 * choice.pairs_each * (share(choice.qr_first ? n : a_rows, parts) + share(v_rows, parts));
   }
@@ -173,7 +180,16 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
        shared, static_cast<int>(choice.unrolled), static_cast<int>(choice.qr_first),
        choice.pairs_each, static_cast<int>(choice.replays)});
   int& threads = plan.route.threads;
-  while (threads > std::max(choice.team, warp_size) && !fits(plan, problem, gpu)) threads /= 2;
+  // A smaller block may leave less shared memory unused.
+  const auto resident = [&](int block) {
+    SvdPlan trial = plan;
+    trial.route.threads = block;
+    const Offset bytes = SvdMemory(trial, problem.rows).used.shared_bytes;
+    return fits(trial, problem, gpu) ? block * resident_blocks(gpu, block, 1, bytes) : 0;
+  };
+  const int least_threads = std::max(choice.team, warp_size);
+  while (threads > least_threads && 6 * resident(threads) <= 5 * resident(least_threads))
+    threads /= 2;
 
   // Ask for as many blocks as fit without spilling.
   const int spare = dtype == SHOAL_FLOAT32 && choice.unrolled ? (choice.qr_first ? 56 : 40) : 64;
@@ -181,6 +197,28 @@ SvdPlan plan_for(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& 
       resident_blocks(gpu, threads, tile_registers(problem, dtype, choice) + spare,
                       SvdMemory(plan, problem.rows).used.shared_bytes);
   return plan;
+}
+
+SvdPlan library_plan(const SvdProblem& problem, shoal_dtype dtype) {
+  const int team = block_team(problem, dtype);
+  const Place work = problem.columns <= 256 ? shared : workspace;
+  return make_plan(problem, dtype,
+                   {SvdMethod::library, team, team, 1, workspace, workspace, work, 0});
+}
+
+bool library_wins(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
+  const double n = problem.columns;
+  if (n <= 64 || problem.asks_for_jacobi()) return false;
+  if (is_hermitian(problem.task)) return n > 96;
+  if (choose_plan(problem, dtype, gpu).route.method == SvdMethod::jacobi_by_pairs &&
+      problem.rows < 4 * n)
+    return false;
+  // In nanoseconds. We give each matrix a multiprocessor, and gesvd takes them in turn.
+  const double entries = problem.rows * n;
+  const double ours = entries * n * std::sqrt(item_bytes(dtype) / 3.0);
+  const double theirs = 1e6 + 8e4 * n + entries * (3 + n / 100);
+  return theirs * static_cast<double>(std::min<Offset>(problem.batch.count, gpu.multiprocessors)) <
+         ours;
 }
 
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {

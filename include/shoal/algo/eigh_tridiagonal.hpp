@@ -96,7 +96,8 @@ SHOAL_FN void tridiagonalize(Tile& a, const SvdWork<Value>& work, bool vectors) 
 template <class Tile, class Value>
 SHOAL_FN MaskOf<Value> eigh_tridiagonal(Tile& a, const SvdWork<Value>& work, bool vectors) {
   tridiagonalize(a, work, vectors);
-  return iterate_qr<TridiagonalQr<RealOf<Value>>, Tile::pads_sweeps>(
+  constexpr bool is_long = known_value < decltype(a.columns()) >> 16;
+  return iterate_qr<TridiagonalQr<RealOf<Value>, is_long>, Tile::pads_sweeps>(
       a.team, a.columns(), work, vectors,
       [&](Span span) { a.sweep(span.first, span.last, work.left); });
 }

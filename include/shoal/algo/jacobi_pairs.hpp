@@ -1,26 +1,30 @@
 // Jacobi sweeps for a team that holds the matrix by pairs of columns. In odd-even order a round
 // then moves one column of each thread to a neighbour, and needs no reduction unless the rows are
-// split too. Rotations leave out their cosine (Gentleman's fast Givens), which halves their cost.
+// split too.
 #pragma once
 
-#include "shoal/algo/jacobi_limits.hpp"
+#include "shoal/algo/pair_turner.hpp"
 #include "shoal/algo/svd_work.hpp"
-#include "shoal/core/tile.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
-/// One thread's part of some neighbouring pairs of columns of A, and of V below them.
+/// One thread's part of some neighbouring pairs of columns of A, and of V below them. In a small
+/// team, each thread works out its pair's turn. Otherwise turns are pooled: one thread works out
+/// each, from dot products that it gets through shared memory.
 template <class Value, class Team, Pairing Pairs, int Columns>
 class ColumnPairs {
   using Real = RealOf<Value>;
   static constexpr int held = Pairs.pairs_each;
   static constexpr bool replays = Pairs.replays;
+  static constexpr bool pooled = Pairs.pools(Team::size, Team::lanes);
   static constexpr int ring = Pairs.ring(Columns);
   static constexpr int pairs = held * ring;  // made up with zero columns
   static constexpr int near_parts = Team::lanes / ring;
   static constexpr int parts = Pairs.parts(Columns, Team::size, Team::lanes);
   static constexpr int a_slots = (Pairs.max_rows + parts - 1) / parts;
   static constexpr int v_slots = (Columns + parts - 1) / parts;
+  static constexpr PairPool pool_at = Pairs.pool(Columns, Team::size);
+  static_assert(pairs <= Team::size);
 
  public:
   /// A sweep can halve a weight once for each column, so they must be settled this often.
@@ -36,14 +40,15 @@ class ColumnPairs {
         vectors_(vectors),
         lane_(team_.rank() % Team::lanes),
         place_(lane_ % ring),
-        part_(lane_ / ring + team_.rank() / Team::lanes * near_parts) {
-    for_columns([&](Column& x, int c) {
+        part_(lane_ / ring + team_.rank() / Team::lanes * near_parts),
+        turned_(pooled ? team_.serial_rank() : place_) {
+    for_columns([&](int c) {
       repeat(Fixed<a_slots>{}, [&](int s) {
-        x.a[s] = exists(c) && row(s) < a.rows ? a.entry(row(s), column(c)) : Value(0);
+        a_[c][s] = exists(c) && row(s) < a.rows ? a.entry(row(s), column(c)) : Value(0);
       });
     });
     if (replays) team_.sync();
-    for_columns([&](Column&, int c) {
+    for_columns([&](int c) {
       repeat(Fixed<v_slots>{}, [&](int s) {
         v_entry(c, s) = exists(c) && row(s) == column(c) ? Value(1) : Value(0);
       });
@@ -52,49 +57,38 @@ class ColumnPairs {
 
   /// The legs of a sweep bring every two columns together once, which reverses their order.
   SHOAL_FN void run_leg(int leg) {
-    const auto squares = dots<2 * held>([&](int c) -> auto& { return columns_[c].a; });
-    for_columns([&](Column& x, int c) { x.square = real(squares[c]) * x.weight; });
-    if (leg == 0) {
-      cosine_log_ = -rough_log(Real(1));
-      turn_log_ = 0;
-    }
+    if (leg == 0) turner_.start_sweep();
+    const auto squares = pair_squares<a_slots>(a_);
+    turner_.p.square = squares[0] * turner_.p.weight;
+    turner_.q.square = squares[1] * turner_.q.weight;
     leg_length_ = (leg + 1) * pairs / legs - leg * pairs / legs;
     for_rounds([&](int index, auto odd) SHOAL_INLINED { round(index, odd); });
     if (leg == legs - 1) reversed_ = !reversed_;
   }
 
-  /// After a sweep, the square of a cosine that no two columns exceed, but for rounding.
-  SHOAL_FN Real cosine_bound() {
-    Array<int, 2> worst{{min(cosine_log_, 0) + rough_log(Real(1)), turn_log_}};
-    team_.combine(worst, Maximum{});
-    const Real cosine_square = rough_exp<Real>(worst[0]) * Real(1.25);  // for the logarithms' error
-    // A cosine that was cleared comes back as products of a turn and another cosine, and the error
-    // of the tangent leaves a part of it.
-    const Real turn_square = max(rough_exp<Real>(worst[1]), cosine_square);
-    constexpr Real leftover = power_of_two<Real>(sizeof(Real) == 4 ? -18 : -36);
-    return cosine_square *
-           min(Real(1), fma(turn_square, Real(Columns * Columns), leftover * leftover));
-  }
+  SHOAL_FN Real cosine_bound() { return turner_.cosine_bound(team_, Columns); }
 
   /// If `wanted`, multiplies the weights in.
   SHOAL_FN void settle(bool wanted) {
     if constexpr (replays) replay();
-    auto factors = generate(Fixed<2 * held>{},
-                            [&](int c) { return columns_[c].weight * rsqrt(columns_[c].weight); });
-    if (vectors_) {
-      // V's norm is what the weight stands for, without the rounding that it has gathered.
-      const auto squares = dots<2 * held, v_slots>([&](int c) -> auto& { return v_part(c); });
-      for_columns(
-          [&](Column&, int c) { factors[c] = rsqrt(real(squares[c]) + Real(safe_square<Real>)); });
-    }
-    for_columns([&](Column& x, int c) {
-      const Real factor = select(wanted, factors[c], Real(1));
-      x.weight = select(wanted, Real(1), x.weight);
+    // V's norm is what the weight stands for, without the rounding that it has gathered.
+    const auto squares = vectors_ ? pair_squares<v_slots>(v_registers()) : Array<Real, 2>{};
+    const auto factor_of = [&](ColumnSize<Real>& size, Real v_square) {
+      const Real root =
+          vectors_ ? rsqrt(v_square + Real(safe_square<Real>)) : size.weight * rsqrt(size.weight);
+      size.weight = select(wanted, Real(1), size.weight);
+      return Value(select(wanted, root, Real(1)));
+    };
+    const auto factors = share_turns(0, [&] {
+      return Turn<Value>{factor_of(turner_.p, squares[0]), factor_of(turner_.q, squares[1])};
+    });
+    for_columns([&](int c) {
+      const Real factor = real(c % 2 == 0 ? factors[c / 2].into_p : factors[c / 2].into_q);
       repeat(Fixed<v_slots>{}, [&](int s) {
-        if (vectors_) v_part(c)[s] = v_part(c)[s] * factor;
-        if (replays) swap_values(x.a[s], v_entry(c, s));
+        if (vectors_) v_registers()[c][s] = v_registers()[c][s] * factor;
+        if (replays) swap_values(a_[c][s], v_entry(c, s));
       });
-      repeat(Fixed<a_slots>{}, [&](int s) { x.a[s] = x.a[s] * factor; });
+      repeat(Fixed<a_slots>{}, [&](int s) { a_[c][s] = a_[c][s] * factor; });
     });
   }
 
@@ -102,76 +96,69 @@ class ColumnPairs {
   /// work.values.
   template <class TileA, class TileV>
   SHOAL_FN void store(bool wanted, const TileA& a, const TileV& v) {
-    const auto squares = dots<2 * held>([&](int c) -> auto& { return columns_[c].a; });
-    for_columns([&](Column&, int c) {
+    const auto squares = pair_squares<a_slots>(a_);
+    repeat(Fixed<2>{}, [&](int side) {
+      const int j = column_at(2 * (turned_ % ring * held + turned_ / ring) + side);
+      if (wanted && (pooled ? turned_ < pairs : part_ == 0) && j < Columns)
+        work_.values[j] = squares[side];
+    });
+    for_columns([&](int c) {
       repeat(Fixed<v_slots>{}, [&](int s) {
         if (wanted && exists(c) && vectors_ && row(s) < Columns)
           v.entry(row(s), column(c)) = v_entry(c, s);
       });
     });
     if (replays) team_.sync();
-    for_columns([&](Column& x, int c) {
-      if (!wanted || !exists(c)) return;
+    for_columns([&](int c) {
       repeat(Fixed<a_slots>{}, [&](int s) {
-        if (row(s) < a.rows) a.entry(row(s), column(c)) = x.a[s];
+        if (wanted && exists(c) && row(s) < a.rows) a.entry(row(s), column(c)) = a_[c][s];
       });
-      if (part_ == 0) work_.values[column(c)] = real(squares[c]);
     });
   }
 
  private:
-  /// It stands for the column that is sqrt(weight) times its entries.
-  struct Column {
-    Array<Value, a_slots> a;
-    Array<Value, replays ? 1 : v_slots> v;
-    Real weight = 1;
-    Real square = 0;  // the squared norm of that column of A
-  };
-
-  /// The multiple of each column of a pair that is added to the other.
-  struct alignas(2 * sizeof(Value) < 16 ? 2 * sizeof(Value) : 16) Turn {
-    Value into_p;
-    Value into_q;
-  };
-
   SHOAL_FN bool is_holder() const { return Team::lanes % ring == 0 || lane_ < near_parts * ring; }
   SHOAL_FN int row(int slot) const { return slot * parts + part_; }
 
-  /// Which of the matrix's columns is this thread's c-th, between sweeps.
-  SHOAL_FN int column(int c) const {
-    const int position = 2 * held * place_ + c;
+  /// Which of the matrix's columns is at a position, or is this thread's c-th, between sweeps.
+  SHOAL_FN int column_at(int position) const {
     return reversed_ ? 2 * pairs - 1 - position : position;
   }
+  SHOAL_FN int column(int c) const { return column_at(2 * held * place_ + c); }
   SHOAL_FN bool exists(int c) const { return is_holder() && column(c) < Columns; }
-
-  /// After odd rounds, the last thread's last pair is the two ends, which are no neighbours.
-  SHOAL_FN bool rests(int pair, bool odd) const {
-    return odd && pair == held - 1 && place_ == ring - 1;
-  }
 
   /// Where V stays, and the registers in which it is worked on.
   SHOAL_FN Value& v_entry(int c, int slot) {
     if constexpr (replays) {
       return work_.parked[(c * v_slots + slot) * Team::size + team_.rank()];
     } else {
-      return columns_[c].v[slot];
+      return v_[c][slot];
     }
   }
-  SHOAL_FN auto& v_part(int c) {
+  SHOAL_FN auto& v_registers() {
     if constexpr (replays) {
-      return columns_[c].a;
+      return a_;
     } else {
-      return columns_[c].v;
+      return v_;
     }
   }
 
-  SHOAL_FN Turn& logged(int round, int pair) const {
-    return reinterpret_cast<Turn*>(work_.turns)[(round * held + pair) * ring + place_];
+  /// In the pool, the k-th pair of the threads at a place in the ring is number k * ring + place.
+  SHOAL_FN Turn<Value>& pooled_turn(int round, int pair) const {
+    return reinterpret_cast<Turn<Value>*>(work_.pool)[(replays ? round * pairs : 0) + pair];
+  }
+  SHOAL_FN ColumnSize<Real>& pooled_size(int pair) const {
+    constexpr int start = pool_at.sizes;
+    return reinterpret_cast<ColumnSize<Real>*>(work_.pool + start)[pair];
+  }
+  SHOAL_FN Value& pooled_dot(int k, int rank) const {
+    constexpr int start = pool_at.dots;
+    return work_.pool[start + k * (Team::size + ring) + rank];
   }
 
   template <class Body>
-  SHOAL_FN void for_columns(Body body) {
-    repeat(Fixed<2 * held>{}, [&](int c) { body(columns_[c], c); });
+  SHOAL_FN static void for_columns(Body body) {
+    repeat(Fixed<2 * held>{}, body);
   }
 
   /// Calls body(index, odd) for each round of the leg.
@@ -184,145 +171,138 @@ class ColumnPairs {
     }
   }
 
-  /// x(c)^H y(c) for each of Count values of c, over the first Slots of all the parts.
-  template <int Count, int Slots = a_slots, class X, class Y>
-  SHOAL_FN Array<Value, Count> dots(X x, Y y) {
-    constexpr int chains = Slots >= 16 * held ? 4 : 2;
-    auto totals = generate(Fixed<Count>{}, [&](int c) {
-      auto sums = filled(Fixed<chains>{}, Value(0));
-      repeat(Fixed<Slots>{},
-             [&](int s) { sums[s % chains] = fma(conj(x(c)[s]), y(c)[s], sums[s % chains]); });
-      Value sum = sums[0] + sums[1];
-      if constexpr (chains == 4) sum = sum + (sums[2] + sums[3]);
-      if constexpr (Team::lanes % ring == 0) {
-        SHOAL_UNROLL
-        for (int d = ring; d < Team::lanes; d *= 2) sum = sum + team_.from_lane(sum, lane_ ^ d);
-      } else if constexpr (near_parts > 1) {
-        const auto all = generate(Fixed<near_parts>{},
-                                  [&](int k) { return team_.from_lane(sum, place_ + k * ring); });
-        sum = all[0];
-        repeat(Fixed<near_parts - 1>{}, [&](int k) { sum = sum + all[k + 1]; });
-      }
-      return sum;
-    });
-    team_.sum_across_lanes(totals);
-    return totals;
+  template <int Count, class Term>
+  SHOAL_FN static Value sum_of(Term add) {
+    constexpr int chains = Count >= 16 * held ? 4 : 2;
+    auto sums = filled(Fixed<chains>{}, Value(0));
+    repeat(Fixed<Count>{}, [&](int s) { sums[s % chains] = add(sums[s % chains], s); });
+    if constexpr (chains == 4) return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return sums[0] + sums[1];
   }
 
-  template <int Count, int Slots = a_slots, class X>
-  SHOAL_FN Array<Value, Count> dots(X x) {
-    return dots<Count, Slots>(x, x);
-  }
-
-  /// The turn that makes p and q orthogonal, unless they `rest`. Updates their squares and weights.
-  SHOAL_FN Turn find_turn(Value stored_dot, Column& p, Column& q, bool rest) {
-    const Value p_share = stored_dot * p.weight;
-    const Value q_share = conj(stored_dot) * q.weight;
-    const Real dot_square = real(p_share * q_share);
-    const Real product = p.square * q.square;
-    const bool turns = !rest && is_holder() && is_worth_turning(dot_square, product);
-
-    // Any tangent gives an orthogonal map, so an estimate only leaves a little for the next sweep.
-    const Real half_gap = Real(0.5) * (q.square - p.square);
-    const Real squares = fma(half_gap, half_gap, dot_square);
-    const Real inverse_root = rough_rsqrt(squares);
-    Real inverse = rough_reciprocal(fma(squares, inverse_root, abs(half_gap)));
-    if constexpr (sizeof(Real) == 8) {  // a Newton step on dot^2 x^2 + |gap| x = 1
-      const Real excess =
-          fma(inverse, fma(dot_square, inverse, abs(q.square - p.square)), Real(-1));
-      inverse = fma(excess, Real(-0.5) * inverse_root, inverse);
-    }
-    const Real tangent_per_dot =
-        select(turns, select(half_gap < Real(0), -inverse, inverse), Real(0));
-    const Real transfer = dot_square * tangent_per_dot;
-    const Real tangent_square = transfer * tangent_per_dot;
-    const Real shrink = reciprocal(Real(1) + tangent_square);
-
-    turn_log_ = max(turn_log_, rough_log(tangent_square));
-    // A null column may still grow, or turn one that is not null, unless it is far smaller yet.
-    constexpr Real inert = jacobi_null_square<Real> * Limits<Real>::epsilon * Limits<Real>::epsilon;
-    if (turns && min(rough_log(p.square), rough_log(q.square)) > rough_log(inert)) {
-      cosine_log_ = max(cosine_log_, rough_log(dot_square) - rough_log(product));
-    }
-    p.square = p.square - transfer;
-    q.square = q.square + transfer;
-    p.weight = p.weight * shrink;
-    q.weight = q.weight * shrink;
-    return {-(q_share * tangent_per_dot), p_share * tangent_per_dot};
-  }
-
-  /// Each pair keeps one of its columns as q, and takes as p what its neighbour sends: the next
-  /// pair in an even round, and the one before in an odd one. item(c) is something of column c, and
-  /// send(pair, p, q) sets q and returns what is sent.
-  template <class Item, class Send>
-  SHOAL_FN void pass_on(bool odd, Item item, Send send) {
-    const auto sent =
-        generate(Fixed<held>{}, [&](int k) { return send(k, item(2 * k), item(2 * k + 1)); });
-    const int first = lane_ - place_;
-    const int neighbour = odd ? (place_ == 0 ? first + ring - 1 : lane_ - 1)
-                              : (place_ == ring - 1 ? first : lane_ + 1);
-    repeat(Fixed<held>{}, [&](int k) {
-      const auto x = sent[(k + (odd ? held - 1 : 1)) % held];
-      const bool crosses = k == (odd ? 0 : held - 1);
-      item(2 * k) = crosses ? team_.from_lane(x, is_holder() ? neighbour : lane_) : x;
-    });
-  }
-
-  /// Turns and swaps the first Slots of each pair of part(c), and passes them on.
+  /// Starts on x^H y for each pair, where x and y are its columns `first` and `second`, over the
+  /// first Slots of all the parts. Returns a function that gives that of the turner's pair.
   template <int Slots, class Part>
-  SHOAL_FN void apply(const Array<Turn, held>& turns, bool odd, Part part) {
+  SHOAL_FN auto start_dots(const Part& part, int first, int second) {
+    const auto own = generate(Fixed<held>{}, [&](int k) {
+      return sum_of<Slots>([&](Value sum, int s) {
+        return fma(conj(part[2 * k + first][s]), part[2 * k + second][s], sum);
+      });
+    });
+    if constexpr (pooled) {
+      repeat(Fixed<held>{}, [&](int k) { pooled_dot(k, team_.rank()) = own[k]; });
+      team_.sync();
+      return [this] {
+        const Value* const terms = &pooled_dot(turned_ / ring, turned_ % ring);
+        return sum_of<parts>([&](Value sum, int i) {
+          const Value term = terms[i / near_parts * Team::lanes + i % near_parts * ring];
+          return i < 2 ? term : sum + term;
+        });
+      };
+    } else {
+      return [total = sum_in_warp(own[0])] { return total; };
+    }
+  }
+
+  SHOAL_FN Value sum_in_warp(Value sum) {
+    if constexpr (Team::lanes % ring == 0) {
+      SHOAL_UNROLL
+      for (int d = ring; d < Team::lanes; d *= 2) sum = sum + team_.from_lane(sum, lane_ ^ d);
+    } else if constexpr (near_parts > 1) {
+      const auto all = generate(Fixed<near_parts>{},
+                                [&](int k) { return team_.from_lane(sum, place_ + k * ring); });
+      sum = all[0];
+      repeat(Fixed<near_parts - 1>{}, [&](int k) { sum = sum + all[k + 1]; });
+    }
+    return sum;
+  }
+
+  /// Those of the turner's two columns.
+  template <int Slots, class Part>
+  SHOAL_FN Array<Real, 2> pair_squares(const Part& part) {
+    return generate(Fixed<2>{}, [&](int side) SHOAL_INLINED {
+      const auto total = start_dots<Slots>(part, side, side);
+      const Real squares = turned_ < pairs ? real(total()) : Real(1);
+      if (pooled) team_.sync();
+      return squares;
+    });
+  }
+
+  SHOAL_FN Array<Turn<Value>, held> own_turns(int round) const {
+    return generate(Fixed<held>{}, [&](int k) { return pooled_turn(round, k * ring + place_); });
+  }
+
+  /// Calls find() in each turner, and returns what it gives for each of this thread's pairs.
+  template <class Find>
+  SHOAL_FN Array<Turn<Value>, held> share_turns(int round, Find find) {
+    if constexpr (pooled) {
+      if (turned_ < pairs) pooled_turn(round, turned_) = find();
+      team_.sync();
+      return own_turns(round);
+    } else {
+      return {{find()}};
+    }
+  }
+
+  /// After a turn, each pair keeps one column as q, and takes as p what a neighbour sends: the next
+  /// pair in an even round, and the one before in an odd one. This is the lane that sends here.
+  SHOAL_FN int sender(bool odd) const {
+    const int step = odd ? (place_ == 0 ? ring - 1 : -1) : (place_ == ring - 1 ? 1 - ring : 1);
+    return is_holder() ? lane_ + step : lane_;
+  }
+
+  /// Turns the first Slots of each pair, and passes them on.
+  template <int Slots, class Part>
+  SHOAL_FN void apply(const Array<Turn<Value>, held>& turns, bool odd, Part& part) {
     repeat(Fixed<Slots>{}, [&](int s) {
-      pass_on(
-          odd, [&](int c) -> Value& { return part(c)[s]; },
-          [&](int k, Value x, Value& y) {
-            // Resting is done with coefficients, and with a select only where that is free: GPUs
-            // have no conditional fma for doubles.
-            const bool rest = rests(k, odd);
-            const Real crossing = select(rest, Real(0), Real(1));
-            const Value sent = fma(x, select(rest, Value(1), turns[k].into_q), y * crossing);
-            y = sizeof(Real) == 4 ? select(rest, y, fma(y, turns[k].into_p, x))
-                                  : fma(y, select(rest, Value(1), turns[k].into_p), x * crossing);
-            return sent;
-          });
+      const auto sent = generate(Fixed<held>{}, [&](int k) {
+        // In odd rounds the last pair is the two ends, which are no neighbours. It rests by its
+        // coefficients, and by a select only where that is free: GPUs have none for doubles.
+        const bool rest = odd && k == held - 1 && place_ == ring - 1;
+        const Real crossing = select(rest, Real(0), Real(1));
+        const Value x = part[2 * k][s];
+        const Value y = part[2 * k + 1][s];
+        part[2 * k + 1][s] = sizeof(Real) == 4
+                                 ? select(rest, y, fma(y, turns[k].into_p, x))
+                                 : fma(y, select(rest, Value(1), turns[k].into_p), x * crossing);
+        return fma(x, select(rest, Value(1), turns[k].into_q), y * crossing);
+      });
+      repeat(Fixed<held>{}, [&](int k) {
+        const Value x = sent[(k + (odd ? held - 1 : 1)) % held];
+        part[2 * k][s] = k == (odd ? 0 : held - 1) ? team_.from_lane(x, sender(odd)) : x;
+      });
     });
   }
 
   SHOAL_FN void round(int index, bool odd) {
-    const auto stored = dots<held>(
-        [&](int k) -> auto& { return columns_[2 * k].a; },
-        [&](int k) -> auto& { return columns_[2 * k + 1].a; });
-    const auto turns = generate(Fixed<held>{}, [&](int k) {
-      const Turn turn = find_turn(stored[k], columns_[2 * k], columns_[2 * k + 1], rests(k, odd));
-      if (replays && team_.rank() < ring) logged(index, k) = turn;
+    const auto dot = start_dots<a_slots>(a_, 0, 1);
+    const auto turns = share_turns(index, [&]() SHOAL_INLINED {
+      const bool rest = odd && turned_ == pairs - 1;
+      const Turn<Value> turn = turner_.find_turn(dot(), rest || (!pooled && !is_holder()));
+      if (!rest) swap_values(turner_.p, turner_.q);
+      if constexpr (pooled) pooled_size(turned_) = turner_.p;
       return turn;
     });
-    apply<a_slots>(
-        turns, odd, [&](int c) -> auto& { return columns_[c].a; });
-    if (vectors_ && !replays)
-      apply<v_slots>(
-          turns, odd, [&](int c) -> auto& { return v_part(c); });
-    const auto swap = [&](int k, Real p, Real& q) {
-      const Real sent = select(rests(k, odd), p, q);
-      q = select(rests(k, odd), q, p);
-      return sent;
-    };
-    pass_on(
-        odd, [&](int c) -> Real& { return columns_[c].square; }, swap);
-    pass_on(
-        odd, [&](int c) -> Real& { return columns_[c].weight; }, swap);
+    apply<a_slots>(turns, odd, a_);
+    if constexpr (!replays) {
+      if (vectors_) apply<v_slots>(turns, odd, v_);
+    }
+    if constexpr (pooled) {
+      const int from = (turned_ % ring * held + turned_ / ring + (odd ? pairs - 1 : 1)) % pairs;
+      turner_.p = pooled_size(from % held * ring + from / held);
+    } else {
+      turner_.p = {team_.from_lane(turner_.p.square, sender(odd)),
+                   team_.from_lane(turner_.p.weight, sender(odd))};
+    }
   }
 
   /// Exchanges A and V, and repeats the leg on V.
   SHOAL_FN void replay() {
-    for_columns([&](Column& x, int c) {
-      repeat(Fixed<v_slots>{}, [&](int s) { swap_values(x.a[s], v_entry(c, s)); });
+    for_columns([&](int c) {
+      repeat(Fixed<v_slots>{}, [&](int s) { swap_values(a_[c][s], v_entry(c, s)); });
     });
-    team_.sync();
-    for_rounds([&](int index, auto odd) SHOAL_INLINED {
-      apply<v_slots>(
-          generate(Fixed<held>{}, [&](int k) { return logged(index, k); }),
-          odd, [&](int c) -> auto& { return v_part(c); });
-    });
+    for_rounds([&](int index, auto odd)
+                   SHOAL_INLINED { apply<v_slots>(own_turns(index), odd, a_); });
   }
 
   Team& team_;
@@ -331,11 +311,12 @@ class ColumnPairs {
   int lane_;
   int place_;  // in the ring
   int part_;
+  int turned_;  // the pair that this thread works out, if there is such a pair
   bool reversed_ = false;
-  Array<Column, 2 * held> columns_;  // p and q of each pair
-  int leg_length_ = 0;               // in pairs of rounds
-  int cosine_log_ = 0;  // of the largest squared cosine of this sweep, less the log of 1
-  int turn_log_ = 0;    // of the largest squared tangent
+  int leg_length_ = 0;                        // in pairs of rounds
+  Array<Array<Value, a_slots>, 2 * held> a_;  // p and q of each pair
+  Array<Array<Value, replays ? 1 : v_slots>, 2 * held> v_;
+  PairTurner<Value> turner_;
 };
 
 /// The iteration of svd_jacobi, for tiles in memory whose columns are known. Each lane is one

@@ -51,10 +51,8 @@ class QrBlocks {
              (live && top.index <= Index(j) && Index(j) < bottom.index);
     }
 
-    /// Whether it has also rotated the pair before, for a j at which some lane has.
-    SHOAL_FN Mask is_inside(int j) const {
-      return Mask(lanes_of<Real> == 1) || (turns(j) && top.index < Index(j));
-    }
+    /// Whether it has also rotated the pair before.
+    SHOAL_FN Mask is_inside(int j) const { return turns(j) && top.index < Index(j); }
 
     SHOAL_FN Span span() const { return {top.first, bottom.last}; }
   };
@@ -66,6 +64,7 @@ class QrBlocks {
     for (int i = 0; i < n; ++i) norm = max(norm, max(abs(d[i]), abs(e[i])));
     negligible = norm * Real(LimitsOf<Real>::epsilon);
     top_ = bottom_ = Index(n - 1);
+    sweeps_left_ = max_sweeps_per_value * n;
     return norm;
   }
 
@@ -86,9 +85,9 @@ class QrBlocks {
 
   /// Sets e[j - 1] during a sweep. If it is negligible, the next sweep starts at j.
   SHOAL_FN void couple(const Block& block, int j, Real coupling) {
-    if (j == block.top.first) return;
     const Mask inside = block.is_inside(j);
-    e[j - 1] = select(inside, coupling, e[j - 1]);
+    if (j > block.top.first)
+      e[j - 1] = lanes_of<Real> == 1 ? coupling : select(inside, coupling, e[j - 1]);
     top_ = select(inside && abs(coupling) <= negligible, Index(j), top_);
   }
 
@@ -97,6 +96,8 @@ class QrBlocks {
   Real negligible{0};
 
  private:
+  /// On average. A long graded matrix may take some n sweeps for its first value, since a small
+  /// shift is lost against the large entries.
   static constexpr int max_sweeps_per_value = 30;
 
   /// Moves [top_, bottom_] to the last block whose couplings are not negligible.
@@ -104,15 +105,16 @@ class QrBlocks {
     SHOAL_ROLLED
     for (int i = highest(bottom_); i > 0; --i) {
       // Between equal values, rounding can hold an entry just above the threshold.
-      const Real threshold = negligible * max(Real(1), stalled_ - Real(3));
+      const Real threshold = negligible * min(max(Real(1), stalled_ - Real(3)), Real(24));
       const Mask deflates = bottom_ == Index(i) && abs(e[i - 1]) <= threshold;
       bottom_ = select(deflates, Index(i - 1), bottom_);
       stalled_ = select(deflates, Real(0), stalled_);
       if (all(bottom_ >= Index(i) || bottom_ == Index(0))) break;
     }
-    const Mask stuck = bottom_ > Index(0) && stalled_ >= Real(max_sweeps_per_value);
-    gave_up_ = gave_up_ || stuck;
-    bottom_ = select(stuck, Index(0), bottom_);
+    if (sweeps_left_-- == 0) {
+      gave_up_ = bottom_ > Index(0);
+      bottom_ = Index(0);
+    }
 
     // A sweep keeps top_ up to date, so the search is needed only when a block is finished.
     if (!any(top_ >= bottom_ && bottom_ > Index(0))) return;
@@ -127,6 +129,7 @@ class QrBlocks {
   Index top_{0};
   Index bottom_{0};
   Real stalled_{0};  // sweeps since the last deflation
+  int sweeps_left_ = 0;
   Mask gave_up_{false};
 };
 

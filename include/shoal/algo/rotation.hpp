@@ -23,14 +23,19 @@ struct Rotation {
   }
 };
 
-/// The rotation that takes (f, g), which must be large enough to square, to (length, 0). If g is
-/// negligible the cosine is exact: its rounding error would recur in every sweep, and add up.
+/// The rotation that takes (f, g) to a multiple of (1, 0), given the sum of their squares and its
+/// inverse root. If g is negligible the cosine is exact: its rounding error would recur in every
+/// sweep, and add up.
+template <class Real>
+SHOAL_FN Rotation<Real> scaled_rotation(Real f, Real g, Real squares, Real scale) {
+  return {select(squares == f * f, phase(f), f * scale), g * scale};
+}
+
+/// The rotation that takes (f, g), which must be large enough to square, to (length, 0).
 template <class Real>
 SHOAL_FN Rotation<Real> givens(Real f, Real g, Real& length) {
-  const Real f_square = f * f;
-  const Real squares = fma(g, g, f_square);
-  const Real scale = rsqrt(squares);
-  Rotation<Real> rotation{select(squares == f_square, phase(f), f * scale), g * scale};
+  const Real squares = fma(g, g, f * f);
+  const Rotation<Real> rotation = scaled_rotation(f, g, squares, rsqrt(squares));
   length = fma(rotation.c, f, rotation.s * g);
   return rotation;
 }

@@ -16,6 +16,14 @@ enum class SvdMethod : int {
   library,
 };
 
+/// Where the parts of the memory in which a team pools its turns begin, in values. The turns come
+/// first.
+struct PairPool {
+  int sizes;
+  int dots;
+  int end;
+};
+
 /// How Jacobi by pairs deals a matrix to the threads of a team.
 struct Pairing {
   int max_rows = 0;
@@ -35,6 +43,17 @@ struct Pairing {
   /// A sweep is cut into legs, so that no more than this many pairs of rounds wait to be repeated,
   /// and no column's scale strays further than they can take it.
   static constexpr int longest_leg = 32;
+
+  [[nodiscard]] SHOAL_FN constexpr bool pools(int team_size, int lanes) const {
+    return pairs_each > 1 || team_size > lanes || replays;
+  }
+
+  [[nodiscard]] SHOAL_FN constexpr PairPool pool(int columns, int team_size) const {
+    const int pair_values = 2 * pairs_each * ring(columns);
+    const int sizes = pair_values * (replays ? 2 * longest_leg : 1);
+    const int dots = sizes + pair_values;
+    return {sizes, dots, dots + pairs_each * (team_size + ring(columns))};
+  }
 };
 
 /// Vectors hold whole panels, which also keeps them aligned for wide loads.
@@ -65,8 +84,8 @@ struct SvdWork {
   RotationList<Real> left;   // the rotations of one QR sweep, for U and for V, in the memory of
   RotationList<Real> right;  // `row` and `factors`
   Span* span;                // the columns that they touch
-  Value* parked = nullptr;   // for Jacobi that replays: V, perhaps in A's memory,
-  Value* turns = nullptr;    // and the rotations of a leg
+  Value* pool = nullptr;     // for Jacobi by pairs: see PairPool
+  Value* parked = nullptr;   // and if it replays, V, perhaps in A's memory
 
   /// Lays the vectors out in `storage`, which holds svd_work_reals(columns) values.
   SHOAL_FN SvdWork(Real* storage, int columns, int stride = 0)

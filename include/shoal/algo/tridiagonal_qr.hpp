@@ -6,8 +6,9 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// One thread's iteration. Eigenvalues are accurate relative to the largest one.
-template <class Real>
+/// One thread's iteration. Eigenvalues are accurate relative to the largest one. If Long, the
+/// sweeps are worth unrolling.
+template <class Real, bool Long>
 class TridiagonalQr {
   using Mask = MaskOf<Real>;
   using Position = typename QrBlocks<Real>::Position;
@@ -33,26 +34,33 @@ class TridiagonalQr {
     // Each step waits for the last, so its entries are loaded a step ahead.
     Real coupling = e[block.top.first];
     Real below = d[block.top.first + 1];
-    SHOAL_ROLLED
-    for (int j = block.top.first; j < block.bottom.last; ++j) {
+    const auto step = [&](int j) SHOAL_INLINED {
       const Mask active = block.turns(j);
       const Real next_coupling = e[j + 1];
       const Real next_below = d[j + 2];
 
-      Real length;
-      const Rotation<Real> rotation = givens(pivot, coupling, length);
-      const Real next_pivot =
-          fma(rotation.c, below - shift, -(rotation.s * (previous.c * coupling)));
+      // As little as possible stands between one pivot and the next.
+      const Real coupling_square = coupling * coupling;
+      const Real squares = fma(pivot, pivot, coupling_square);
+      const Real scale = rsqrt(squares);
+      const Real next_pivot = fma(pivot, below - shift, -(coupling_square * previous.c)) * scale;
+      const Rotation<Real> rotation = scaled_rotation(pivot, coupling, squares, scale);
       const Real next_diagonal = rotation.c * next_pivot;
       record(j, rotation.or_identity(active));
       d[j] = select(active, shifted_diagonal + (below - next_diagonal), d[j]);
-      blocks_.couple(block, j, previous.s * length);
+      blocks_.couple(block, j, previous.s * (squares * scale));
 
       pivot = select(active, next_pivot, pivot);
       shifted_diagonal = select(active, next_diagonal, shifted_diagonal);
       previous = {select(active, rotation.c, previous.c), select(active, rotation.s, previous.s)};
       coupling = next_coupling;
       below = next_below;
+    };
+    if constexpr (Long) {
+      SHOAL_OVERLAPPED
+      for (int j = block.top.first; j < block.bottom.last; ++j) step(j);
+    } else {
+      for_range(block.top.first, block.bottom.last, step);
     }
     block.bottom.write(d, block.live, shifted_diagonal + shift);
     block.bottom.write(e - 1, block.live, previous.s * pivot);

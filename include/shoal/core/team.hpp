@@ -11,7 +11,7 @@
 //   lanes                    the threads in a group
 //   from_lane(value, lane)   the value that the group's thread `lane` passes
 //   combine_in_group         as combine, over the group
-//   sum_across_lanes(items)  sums each item over the threads that have this lane in their group
+//   serial_rank()            a numbering whose first threads should do what few of them must
 //
 // Serial work would leave most of a team idle, so the teams of a crew pool theirs: neighbouring
 // threads each do it for one team, their client.

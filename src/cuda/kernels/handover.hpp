@@ -31,7 +31,8 @@ SHOAL_FN Decomposed<RealOf<Value>> decompose_by_library(const Handover& handover
   share(a.team, n, [&](int j) { work.values[j] = converged ? values(j, 0) : 0; });
   if (vectors)
     assign(a, hermitian ? matrix : handed<Value>(handover.lefts, a.rows, handover.left_columns));
-  if (vectors && !hermitian) assign(v, handed<Value>(handover.rights, n, n));
+  const auto adjoint = handed<Value>(handover.rights, n, n);
+  if (vectors && !hermitian) assign(v, [&](int i, int j) { return conj(adjoint(j, i)); });
   a.team.sync();
   return {scaling, converged};
 }

@@ -47,11 +47,6 @@ struct SvdPlan {
     return {max_rows, route.pairs_each, route.replays != 0};
   }
 
-  /// Of each thread, in a reduction.
-  [[nodiscard]] SHOAL_FN constexpr int partial_bytes() const {
-    return (real_bytes << is_complex) * route.pairs_each;
-  }
-
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
 
   [[nodiscard]] SHOAL_FN constexpr Unrolling unrolling() const {
@@ -73,12 +68,12 @@ struct SvdPlan {
 /// decomposition leaves its scaled matrix here, and ends. The second time, it takes the library's
 /// results. Matrices are by columns and without gaps, with one of each kind for each block.
 struct Handover {
-  void* matrices;  // which eigenvectors replace
-  void* lefts;
-  void* values;
-  void* rights;
-  int* wanted;  // set by a block that has left a matrix
-  int* infos;   // zero if the library succeeded
+  char* matrices;  // which eigenvectors replace
+  char* lefts;
+  char* values;
+  char* rights;  // V^H
+  int* wanted;   // set by a block that has left a matrix
+  int* infos;    // zero if the library succeeded
   int left_columns;
   bool returning;
 };
@@ -103,7 +98,8 @@ struct SvdMemory {
   StageShape r{};
   StageShape block{};
   Offset parked = 0;  // see SvdWork
-  Offset turns = 0;
+  Offset pool = 0;
+  Offset pool_stride = 0;
 
   /// `rows` matters only in the workspace.
   SHOAL_FN constexpr SvdMemory(const SvdPlan& plan, int rows) {
@@ -113,7 +109,7 @@ struct SvdMemory {
     const int value_bytes = plan.real_bytes * (plan.is_complex != 0 ? 2 : 1);
     offsets = used.take(Place::shared, matrices * Offset{sizeof(Offset)});
     if (route.team > warp_size)
-      partials = used.take(Place::shared, block_team_bytes(route.team, plan.partial_bytes()));
+      partials = used.take(Place::shared, block_team_bytes(route.team, value_bytes));
     if (route.work == Place::registers) {
       ranks = used.stage(Place::registers, matrices, 1, 1, n, sizeof(int));
       values = used.stage(Place::registers, matrices, 1, 1, n, plan.real_bytes);
@@ -152,19 +148,27 @@ struct SvdMemory {
       const int r_rows = plan.r_slots() > 0 ? plan.r_slots() * route.team : n;
       r = used.stage(route.r(), matrices, route.team, r_rows, n, value_bytes);
     }
-    if (route.replays != 0) {  // V is in the workspace, so r is the last thing in shared memory
-      const Pairing pairing = plan.pairing();
-      const int parts = pairing.parts(n, route.team, warp_size);
-      const Offset column_bytes = Offset{2} * route.pairs_each * value_bytes;
-      parked = r.start;
-      const Offset end = parked + column_bytes * ((n + parts - 1) / parts) * route.team;
-      if (end > used.shared_bytes) used.shared_bytes = end;
-      turns = used.take(Place::shared, column_bytes * pairing.ring(n) * 2 * Pairing::longest_leg);
-    }
+    if (route.method == SvdMethod::jacobi_by_pairs) place_pairs(plan, value_bytes);
     block = a;
     if (plan.block_columns > (route.a == Place::registers ? n : 0)) {
       block = used.stage(route.a, matrices, route.team, capacity, plan.block_columns, value_bytes);
     }
+  }
+
+ private:
+  SHOAL_FN constexpr void place_pairs(const SvdPlan& plan, int value_bytes) {
+    const Pairing pairing = plan.pairing();
+    const int team = plan.route.team;
+    if (pairing.replays) {  // V is in the workspace, so r is the last thing in shared memory
+      const int parts = pairing.parts(plan.columns, team, warp_size);
+      const Offset slots = 2 * pairing.pairs_each * ((plan.columns + parts - 1) / parts);
+      parked = r.start;
+      const Offset beyond = parked + slots * team * value_bytes - used.shared_bytes;
+      if (beyond > 0) used.take(Place::shared, beyond);
+    }
+    if (!pairing.pools(team, warp_size)) return;
+    pool_stride = ((pairing.pool(plan.columns, team).end * value_bytes + 15) / 16 | 1) * 16;
+    pool = used.take(Place::shared, plan.matrices() * pool_stride);
   }
 };
 

@@ -20,7 +20,7 @@ SHOAL_FN void with_svd_tiles(int rows, int matrix, const SvdMemory& at, const Bl
   constexpr Place work_place = Plan.route.work;
   constexpr Unrolling unrolled = Plan.unrolling();
 
-  auto team = make_team<Plan.route.team, Plan.route.threads, Plan.partial_bytes()>(
+  auto team = make_team<Plan.route.team, Plan.route.threads, sizeof(Value)>(
       memory.at<char>(Place::shared, at.partials));
   auto a = make_tile<a_place, Plan.a_slots(), n, unrolled>(
       team, rows, memory.stage<Value, a_place>(at.a), matrix);
@@ -33,7 +33,7 @@ SHOAL_FN void with_svd_tiles(int rows, int matrix, const SvdMemory& at, const Bl
           : memory.at<Real>(work_place, at.work + matrix * static_cast<int>(at.work_stride)),
       n, static_cast<int>(at.work_stride / sizeof(Real)));
   work.parked = memory.at<Value>(Place::shared, at.parked);
-  work.turns = memory.at<Value>(Place::shared, at.turns);
+  work.pool = memory.at<Value>(Place::shared, at.pool + matrix * static_cast<int>(at.pool_stride));
   body(a, v, work, [&](const SvdSettings& settings) SHOAL_INLINED {
     constexpr SvdMethod method = Plan.route.method;
     constexpr bool hermitian = is_hermitian(Plan.task);

@@ -72,6 +72,7 @@ struct Crew {
     combine_lanes<lanes>(items, op);
   }
 
+  SHOAL_FN static int serial_rank() { return static_cast<int>(turn() % Size); }
   SHOAL_FN static bool has_client() { return turn() < Threads / Size; }
   SHOAL_FN static int client() {
     return Size == Threads ? 0 : static_cast<int>(turn()) - static_cast<int>(thread_index() / Size);
@@ -106,9 +107,6 @@ struct WarpTeam : Crew<Size, Threads> {
   SHOAL_FN static void broadcast(Array<T, N>& items, int rank) {
     repeat(Fixed<N>{}, [&](int i) { items[i] = WarpTeam::from_lane(items[i], rank); });
   }
-
-  template <class T, int N>
-  SHOAL_FN static void sum_across_lanes(Array<T, N>& /*items*/) {}
 };
 
 /// Two sets of partial results, used in turn, so that a reduction takes one barrier. Each has room
@@ -156,21 +154,6 @@ class BlockTeam : public Crew<Size, Size> {
     if (BlockTeam::rank() == rank) *shared = items;
     sync_block();
     items = *shared;
-  }
-
-  /// It takes a barrier for as many items as a thread has room for.
-  template <class T, int N>
-  SHOAL_FN void sum_across_lanes(Array<T, N>& items) {
-    for_chunks<ValueBytes / sizeof(T)>(0, Fixed<N>{}, [&](int start, auto count) {
-      T* const partials = next_partials<T>();
-      repeat(count, [&](int i) { partials[i * Size + thread_index()] = items[start + i]; });
-      sync_block();
-      repeat(count, [&](int i) {
-        const T* const own = partials + i * Size + thread_index() % warp_size;
-        T& sum = items[start + i] = own[0];
-        repeat(Fixed<warps - 1>{}, [&](int warp) { sum = sum + own[(warp + 1) * warp_size]; });
-      });
-    });
   }
 
  private:
