@@ -19,7 +19,7 @@ bool is_plausible(const SvdProblem& problem, shoal_dtype dtype, const cuda::SvdC
   const bool holds_v = problem.vectors && !is_hermitian(problem.task) && !choice.replays;
   const int held = item_bytes(dtype) / 4 * n * (problem.rows + (holds_v ? n : 0)) / choice.team;
   int least = choice.unrolled ? 48 : 100;
-  if (choice.method == SvdMethod::jacobi_by_pairs) least = n > 16 ? 56 : 36;
+  if (choice.method == SvdMethod::jacobi_by_pairs) least = n > 24 ? 56 : 36;
   if (choice.method == SvdMethod::tridiagonal) least = n <= 64 ? 40 : 16;
   return cuda::tile_registers(problem, dtype, choice) <= 200 && held <= 400 &&
          (held >= least || (choice.team == 1 && choice.unrolled));
@@ -50,7 +50,9 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
     }
     if (n <= 6 || (n <= 8 && what.has("jacobi")))
       consider({jacobi_by_rows, team, registers, registers, true});
-    for (int each = 1; each <= (n > 32 ? 4 : (n > 8 ? 3 : 2)) && n > 2 * each && team > 1; ++each) {
+    for (int each = 1;
+         each <= (n > 64 ? 6 : (n > 32 ? 4 : (n > 8 ? 3 : 2))) && n > 2 * each && team > 1;
+         ++each) {
       consider({jacobi_by_pairs, team, shared, shared, false, false, each});
       if (n >= 64 && team >= cuda::warp_size && problem.vectors)
         consider({jacobi_by_pairs, team, shared, workspace, false, false, each, true});

@@ -43,6 +43,28 @@ def run(args, name, points, *options):
     return [[cell.strip() for cell in row.split("|")[1:-1]] for row in table.splitlines()[4:]]
 
 
+def measure(args, name, peers_of_svd):
+    """Yield the rows of the CSV file for an operation."""
+    sizes = [(kind, n) for kind in args.types for n in args.sizes]
+    pairs = [[(kind, n, batch_of(name, n, args.device)), (kind, n, 1)] for kind, n in sizes]
+    points = [point for pair in pairs for point in pair]
+
+    def check(share):
+        run(args, name, [point for pair in share for point in pair], "--check", "--no-peers")
+
+    if not args.no_check:  # which also compiles the kernels on every core
+        cores = min(len(os.sched_getaffinity(0)), len(pairs))
+        with ThreadPoolExecutor(cores) as pool:
+            list(pool.map(check, (pairs[i::cores] for i in range(cores))))
+
+    borrows = name in WITH_PEERS_OF_SVD
+    rows = run(args, name, points, "--brief", *["--no-peers"] * borrows)
+    for point, row in zip(points, rows, strict=True):
+        if name == "svd":
+            peers_of_svd[point] = row[6:8]
+        yield name, *point, row[3], *(peers_of_svd.get(point, row[6:8]) if borrows else row[6:8])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path, help="the program shoal_bench")
@@ -51,38 +73,15 @@ def main():
     parser.add_argument("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS))
     parser.add_argument("--types", nargs="+", default=["f32", "f64"])
     parser.add_argument("--sizes", nargs="+", type=int, default=range(1, 161))
+    parser.add_argument("--no-check", action="store_true", help="do not check the results first")
     args = parser.parse_args()
 
-    def points(name, sizes):
-        batches = [(n, batch) for n in sizes for batch in (batch_of(name, n, args.device), 1)]
-        return [(kind, *each) for kind in args.types for each in batches]
-
-    # Checking the results compiles the kernels too, on every core.
-    cores = len(os.sched_getaffinity(0))
-    shares = [(name, args.sizes[i::cores]) for name in args.operations for i in range(cores)]
-    with ThreadPoolExecutor(cores) as pool:
-        checks = [
-            pool.submit(run, args, name, points(name, sizes), "--check", "--no-peers")
-            for name, sizes in shares
-            if sizes
-        ]
-
-    with args.output.open("w", newline="") as file:
+    with args.output.open("w", newline="", buffering=1) as file:
         output = csv.writer(file)
         output.writerow(("operation", "type", "n", "batch", "shoal_ns", "peer", "peer_ns"))
         peers_of_svd = {}
         for name in args.operations:
-            own = points(name, args.sizes)
-            borrows = name in WITH_PEERS_OF_SVD
-            rows = run(args, name, own, "--brief", *["--no-peers"] * borrows)
-            for point, row in zip(own, rows, strict=True):
-                if name == "svd":
-                    peers_of_svd[point] = row[6:8]
-                peer = peers_of_svd.get(point, row[6:8]) if borrows else row[6:8]
-                output.writerow((name, *point, row[3], *peer))
-            file.flush()
-    for check in checks:
-        check.result()
+            output.writerows(measure(args, name, peers_of_svd))
 
 
 if __name__ == "__main__":

@@ -23,15 +23,17 @@ constexpr SvdChoice qr_split{SvdMethod::bidiagonal, 2, shared, registers, false}
 constexpr SvdChoice eigh_jacobi{SvdMethod::two_sided_jacobi, 1, registers, registers, true};
 constexpr SvdChoice eigh_unrolled{SvdMethod::tridiagonal, 1, registers, registers, true};
 constexpr SvdChoice eigh_rolled{SvdMethod::tridiagonal, 2, registers, registers, false};
-constexpr SvdChoice eigh_shared{SvdMethod::tridiagonal, 32, shared, shared, false};
 
-constexpr SvdChoice wide_pairs(int pairs_each) {
-  return {SvdMethod::jacobi_by_pairs, 64, shared, shared, false, false, pairs_each};
+constexpr SvdChoice eigh_shared(int team) {
+  return {SvdMethod::tridiagonal, team, shared, shared, false};
 }
-constexpr SvdChoice replayed_pairs(int pairs_each) {
+constexpr SvdChoice pooled(int pairs_each) {
+  return {SvdMethod::jacobi_by_pairs, 8, shared, shared, false, false, pairs_each};
+}
+constexpr SvdChoice replayed(int pairs_each) {
   return {SvdMethod::jacobi_by_pairs, 64, shared, workspace, false, false, pairs_each, true};
 }
-constexpr SvdChoice tall_replayed_pairs(int pairs_each) {
+constexpr SvdChoice tall_replayed(int pairs_each) {
   return {SvdMethod::jacobi_by_pairs, 64, workspace, workspace, false, true, pairs_each, true};
 }
 
@@ -67,26 +69,52 @@ constexpr Rule rules[] = {
     {f32 | f64,  1, 10, Only::any,      qr_unrolled,     144, 256},
     {c64 | c128, 1,  8, Only::any,      qr_unrolled,     144, 256},
     {all_types,  1,  7, Only::any,      jacobi_unrolled, 144, 256},  // if Jacobi was asked for
-    // Pairs lose where they leave lanes idle (191 ns against 139 at 36 x 36 float32), and on
-    // complex squares (104 ns against 68 at 24 x 24 complex64).
-    {f32,       33, 48, Only::squarish, qr_split,        200,  64},
-    {c64 | c128, 9, 64, Only::squarish, qr_split,        200,  64},
-    {f32,        3, 64, Only::any,      jacobi_pairs,     96,  32},
-    {f32,        3, 64, Only::any,      jacobi_pairs,    136, 256},
-    {all_types,  3, 64, Only::any,      jacobi_pairs,    160, 256},
-    {all_types, 49, 128, Only::any,     wide_pairs(2),   136, 256},
-    {all_types, 49, 128, Only::any,     replayed_pairs(2), 160, 256},
-    {all_types, 129, 192, Only::any,    wide_pairs(3),   160, 256},
-    {all_types, 129, 192, Only::any,    replayed_pairs(3), 160, 256},
-    {all_types, 65, 128, Only::any,     tall_replayed_pairs(2), 160, 256},
+    // Pairs lose on small complex squares (19 ns against 22 at 16 x 16 complex64), and where no
+    // number of them to a thread fills the lanes.
+    {c64,        9,  36, Only::squarish, qr_split,       200,  64},
+    {c128,       9,  28, Only::squarish, qr_split,       200,  64},
+    {f32,       17,  20, Only::squarish, qr_split,       200,   4},
+    {f32,       25,  28, Only::any,      jacobi_pairs,    96,  32},
+    // Elsewhere that number is the one that idles fewest: 229 ns against 330 at 48 x 48 float32.
+    {all_types, 11,  12, Only::any,      pooled(3),      144, 256},
+    {all_types, 13,  16, Only::any,      pooled(2),      144, 256},
+    {all_types, 17,  18, Only::any,      pooled(3),      144, 256},
+    {all_types, 21,  24, Only::any,      pooled(3),      144, 256},
+    {all_types, 33,  36, Only::any,      pooled(3),      144, 256},
+    {all_types, 41,  48, Only::any,      pooled(3),      144, 256},
+    {f32,       37,  64, Only::any,      pooled(4),      144, 256},
+    {all_types, 19,  64, Only::any,      pooled(2),      144, 256},
+    {all_types,  3,  64, Only::any,      jacobi_pairs,   160, 256},
+    // Replaying pays once a multiprocessor would hold one matrix: 2.9 us against 3.8 at 80 x 80
+    // float64.
+    {all_types, 65,  80, Only::any,      pooled(4),      144, 128},
+    {all_types, 49,  80, Only::any,      replayed(4),    144, 256},
+    {all_types, 65,  96, Only::any,      pooled(3),      144, 256},
+    {all_types, 65,  96, Only::any,      replayed(3),    144, 256},
+    {all_types, 81, 128, Only::any,      replayed(4),    144, 256},
+    {all_types, 65, 192, Only::any,      replayed(3),    160, 256},
+    {all_types, 49, 256, Only::any,      pooled(4),      160, 256},
+    {all_types, 65, 128, Only::any,      tall_replayed(4), 160, 256},
 };
 
 constexpr Rule hermitian_rules[] = {
-    {f32 | f64,  1,   4, Only::any, eigh_jacobi,   200,   1},
-    {c64 | c128, 1,   3, Only::any, eigh_jacobi,   200,   1},
-    {all_types,  1,  12, Only::any, eigh_unrolled, 144,   8},
-    {all_types,  1, 128, Only::any, eigh_rolled,   128, 128},
-    {all_types,  1, 256, Only::any, eigh_shared,     0, 256},
+    {f32 | f64,  1,   5, Only::any, eigh_jacobi,      200,   1},
+    {c64 | c128, 1,   3, Only::any, eigh_jacobi,      200,   1},
+    {f32 | f64,  1,  14, Only::any, eigh_unrolled,    144,   8},
+    {c64 | c128, 1,  10, Only::any, eigh_unrolled,    144,   8},
+    {f32,        1,  40, Only::any, eigh_rolled,      200,   8},
+    {f64 | c64,  1,  33, Only::any, eigh_rolled,      200,  16},
+    {c128,       1,  16, Only::any, eigh_rolled,      128,   8},
+    {f32,        1,  64, Only::any, eigh_shared(16),    0,  16},
+    {f64 | c64,  1,  48, Only::any, eigh_shared(16),    0,  16},
+    {f32,        1,  96, Only::any, eigh_shared(32),    0,  32},
+    {f64 | c64,  1,  80, Only::any, eigh_shared(32),    0,  32},
+    {c128,       1,  48, Only::any, eigh_shared(32),    0,  32},
+    {f32,        1, 128, Only::any, eigh_shared(64),    0,  64},
+    {f64 | c64,  1, 112, Only::any, eigh_shared(64),    0,  64},
+    {c128,       1,  64, Only::any, eigh_shared(64),    0,  64},
+    {all_types,  1, 128, Only::any, eigh_shared(128),   0, 128},
+    {all_types,  1, 256, Only::any, eigh_shared(256),   0, 256},
 };
 // clang-format on
 
@@ -132,9 +160,7 @@ SvdPlan block_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& 
 int block_threads(const SvdProblem& problem, shoal_dtype dtype, const SvdChoice& choice) {
   int matrices = 1;
   // Large teams gain from pooling their QR iterations in one warp.
-  const bool pools =
-      choice.method == SvdMethod::bidiagonal || choice.method == SvdMethod::tridiagonal;
-  if (pools && choice.team >= 8) matrices = 8;
+  if (choice.method == SvdMethod::bidiagonal && choice.team >= 8) matrices = 8;
   // With the batch last, it takes several matrices to fill a 32-byte sector.
   if (problem.a.batch_strides[0] == 1) matrices = std::max(matrices, 32 / item_bytes(dtype));
   if (choice.team > warp_size || choice.replays) return choice.team;
@@ -209,16 +235,16 @@ SvdPlan library_plan(const SvdProblem& problem, shoal_dtype dtype) {
 bool library_wins(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {
   const double n = problem.columns;
   if (n <= 64 || problem.asks_for_jacobi()) return false;
-  if (is_hermitian(problem.task)) return n > 96;
-  if (choose_plan(problem, dtype, gpu).route.method == SvdMethod::jacobi_by_pairs &&
-      problem.rows < 4 * n)
-    return false;
+  const SvdRoute own = choose_plan(problem, dtype, gpu).route;
+  const auto at_once =
+      static_cast<double>(std::min<Offset>(problem.batch.count, gpu.multiprocessors));
+  if (is_hermitian(problem.task)) return own.a == workspace || (n > 128 && at_once < 16);
+  if (own.method == SvdMethod::jacobi_by_pairs && problem.rows < 4 * n) return false;
   // In nanoseconds. We give each matrix a multiprocessor, and gesvd takes them in turn.
   const double entries = problem.rows * n;
-  const double ours = entries * n * std::sqrt(item_bytes(dtype) / 3.0);
+  const double ours = n * n * (0.75 * problem.rows + 130) * std::sqrt(item_bytes(dtype) / 3.0);
   const double theirs = 1e6 + 8e4 * n + entries * (3 + n / 100);
-  return theirs * static_cast<double>(std::min<Offset>(problem.batch.count, gpu.multiprocessors)) <
-         ours;
+  return theirs * at_once < ours;
 }
 
 SvdPlan choose_plan(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& gpu) {

@@ -5,7 +5,7 @@
 
 #include "shoal/algo/householder.hpp"
 #include "shoal/algo/qr_iteration.hpp"
-#include "shoal/algo/tridiagonal_qr.hpp"
+#include "shoal/algo/tridiagonal_team.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -96,10 +96,16 @@ SHOAL_FN void tridiagonalize(Tile& a, const SvdWork<Value>& work, bool vectors) 
 template <class Tile, class Value>
 SHOAL_FN MaskOf<Value> eigh_tridiagonal(Tile& a, const SvdWork<Value>& work, bool vectors) {
   tridiagonalize(a, work, vectors);
-  constexpr bool is_long = known_value < decltype(a.columns()) >> 16;
-  return iterate_qr<TridiagonalQr<RealOf<Value>, is_long>, Tile::pads_sweeps>(
-      a.team, a.columns(), work, vectors,
-      [&](Span span) { a.sweep(span.first, span.last, work.left); });
+  using Team = typename Tile::Team;
+  const auto apply = [&](Span span) SHOAL_INLINED { a.sweep(span.first, span.last, work.left); };
+  // Each thread must have few rows, since it keeps them in registers.
+  constexpr int n = known_value<decltype(a.columns())>;
+  if constexpr (Team::size >= 8 && n <= 8 * Team::size) {
+    return TeamTridiagonalQr<Team, Value, n>(a.team, work).run(vectors, apply);
+  } else {
+    return iterate_qr<TridiagonalQr<RealOf<Value>>, Tile::pads_sweeps>(a.team, a.columns(), work,
+                                                                       vectors, apply);
+  }
 }
 
 }  // namespace shoal::inline SHOAL_ISA

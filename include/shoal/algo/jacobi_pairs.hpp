@@ -31,7 +31,7 @@ class ColumnPairs {
   static constexpr int safe_sweeps = LimitsOf<Value>::max_exponent / 2 / (2 * pairs);
   static constexpr bool settles_each_leg = replays || safe_sweeps == 0;
   static constexpr int legs =
-      settles_each_leg ? (pairs + Pairing::longest_leg - 1) / Pairing::longest_leg : 1;
+      settles_each_leg ? (pairs + Pairs.longest_leg - 1) / Pairs.longest_leg : 1;
 
   template <class Tile>
   SHOAL_FN ColumnPairs(const Tile& a, const SvdWork<Value>& work, bool vectors)

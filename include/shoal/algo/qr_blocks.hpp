@@ -91,6 +91,9 @@ class QrBlocks {
     top_ = select(inside && abs(coupling) <= negligible, Index(j), top_);
   }
 
+  /// The next sweep starts no higher than this row.
+  SHOAL_FN void split_at(Index row) { top_ = max(top_, row); }
+
   Real* d;
   Real* e;
   Real negligible{0};

@@ -80,7 +80,8 @@ SHOAL_FN Decomposed<RealOf<Value>> decompose(TileA& a, TileV& v, TileR&& r,
   if constexpr (requires { r.columns(); }) {
     factor_qr(a, r, work.factors, [](const auto&, Value, int) {});
     if (settings.vectors) form_q(a, work.factors);
-    constexpr Pairing square{known_value<decltype(r.columns())>, Pairs.pairs_each, Pairs.replays};
+    constexpr Pairing square{known_value<decltype(r.columns())>, Pairs.pairs_each, Pairs.replays,
+                             Pairs.longest_leg};
     const auto converged = diagonalize<Method, square>(r, v, work, settings);
     if (settings.vectors) multiply_rows(a, r, work.row);
     return {scaling, converged};

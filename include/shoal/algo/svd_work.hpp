@@ -29,6 +29,9 @@ struct Pairing {
   int max_rows = 0;
   int pairs_each = 1;    // the pairs of columns that a thread has a part of
   bool replays = false;  // V waits in memory, and then repeats A's rotations in A's registers
+  /// A sweep is cut into legs, so that no more than this many pairs of rounds wait to be repeated,
+  /// and no column's scale strays further than they can take it.
+  int longest_leg = 32;
 
   /// The neighbouring threads that have a part of every column between them.
   [[nodiscard]] SHOAL_FN constexpr int ring(int columns) const {
@@ -39,10 +42,6 @@ struct Pairing {
   [[nodiscard]] SHOAL_FN constexpr int parts(int columns, int team_size, int lanes) const {
     return lanes / ring(columns) * (team_size / lanes);
   }
-
-  /// A sweep is cut into legs, so that no more than this many pairs of rounds wait to be repeated,
-  /// and no column's scale strays further than they can take it.
-  static constexpr int longest_leg = 32;
 
   [[nodiscard]] SHOAL_FN constexpr bool pools(int team_size, int lanes) const {
     return pairs_each > 1 || team_size > lanes || replays;

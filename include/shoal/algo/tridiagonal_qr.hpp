@@ -6,12 +6,21 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// One thread's iteration. Eigenvalues are accurate relative to the largest one. If Long, the
-/// sweeps are worth unrolling.
-template <class Real, bool Long>
+/// The eigenvalue of a block's trailing 2 x 2 that is nearer to its last entry.
+template <class Real, class Position>
+SHOAL_FN Real wilkinson_shift(const Real* d, const Real* e, const Position& bottom) {
+  const Real last = bottom.read(d);
+  const Real gap = Real(0.5) * (bottom.read(d - 1) - last);
+  const Real coupling_square = square(bottom.read(e - 1));
+  const Real squares = fma(gap, gap, coupling_square + Real(safe_square<Real>));
+  const Real denominator = fma(phase(gap) * squares, rsqrt(squares), gap);
+  return fma(-coupling_square, reciprocal(denominator), last);
+}
+
+/// One thread's iteration. Eigenvalues are accurate relative to the largest one.
+template <class Real>
 class TridiagonalQr {
   using Mask = MaskOf<Real>;
-  using Position = typename QrBlocks<Real>::Position;
 
  public:
   SHOAL_FN TridiagonalQr(Real* d, Real* e) : blocks_(d, e) {}
@@ -27,14 +36,15 @@ class TridiagonalQr {
     Real* const d = blocks_.d;
     Real* const e = blocks_.e;
 
-    const Real shift = wilkinson_shift(block.bottom);
+    const Real shift = wilkinson_shift(d, e, block.bottom);
     Real pivot = block.top.read(d) - shift;
     Real shifted_diagonal = pivot;
     Rotation<Real> previous{1, 0};
     // Each step waits for the last, so its entries are loaded a step ahead.
     Real coupling = e[block.top.first];
     Real below = d[block.top.first + 1];
-    const auto step = [&](int j) SHOAL_INLINED {
+    SHOAL_ROLLED
+    for (int j = block.top.first; j < block.bottom.last; ++j) {
       const Mask active = block.turns(j);
       const Real next_coupling = e[j + 1];
       const Real next_below = d[j + 2];
@@ -55,12 +65,6 @@ class TridiagonalQr {
       previous = {select(active, rotation.c, previous.c), select(active, rotation.s, previous.s)};
       coupling = next_coupling;
       below = next_below;
-    };
-    if constexpr (Long) {
-      SHOAL_OVERLAPPED
-      for (int j = block.top.first; j < block.bottom.last; ++j) step(j);
-    } else {
-      for_range(block.top.first, block.bottom.last, step);
     }
     block.bottom.write(d, block.live, shifted_diagonal + shift);
     block.bottom.write(e - 1, block.live, previous.s * pivot);
@@ -70,16 +74,6 @@ class TridiagonalQr {
   SHOAL_FN Mask converged() const { return blocks_.converged(); }
 
  private:
-  /// The eigenvalue of the trailing 2 x 2 that is nearer to the last entry.
-  SHOAL_FN Real wilkinson_shift(const Position& bottom) const {
-    const Real last = bottom.read(blocks_.d);
-    const Real gap = Real(0.5) * (bottom.read(blocks_.d - 1) - last);
-    const Real coupling_square = square(bottom.read(blocks_.e - 1));
-    const Real squares = fma(gap, gap, coupling_square + Real(safe_square<Real>));
-    const Real denominator = fma(phase(gap) * squares, rsqrt(squares), gap);
-    return fma(-coupling_square, reciprocal(denominator), last);
-  }
-
   QrBlocks<Real> blocks_;
 };
 

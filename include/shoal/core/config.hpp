@@ -11,8 +11,6 @@
 // but may keep one copy of it, which bounds the build time. SHOAL_RARE keeps a function out of
 // line, so that its callers keep their registers.
 // SHOAL_INLINED marks a long lambda, which NVRTC would otherwise call, with its tiles in memory.
-// SHOAL_OVERLAPPED marks a loop whose steps wait for each other. A GPU does not reorder
-// instructions, so it overlaps them only if the loop is unrolled.
 #ifdef __CUDACC__
 #define SHOAL_INLINED __attribute__((always_inline))
 #define SHOAL_FN __host__ __device__ __forceinline__
@@ -20,7 +18,6 @@
 #define SHOAL_RARE __host__ __device__ __noinline__
 #define SHOAL_UNROLL _Pragma("unroll")
 #define SHOAL_ROLLED _Pragma("unroll 1")
-#define SHOAL_OVERLAPPED _Pragma("unroll 4")
 #else
 #define SHOAL_INLINED
 #define SHOAL_FN inline
@@ -28,5 +25,4 @@
 #define SHOAL_RARE __attribute__((noinline))
 #define SHOAL_UNROLL _Pragma("GCC unroll 16")
 #define SHOAL_ROLLED
-#define SHOAL_OVERLAPPED
 #endif

@@ -44,7 +44,8 @@ struct SvdPlan {
   SvdTask task = SvdTask::svd;
 
   [[nodiscard]] SHOAL_FN constexpr Pairing pairing() const {
-    return {max_rows, route.pairs_each, route.replays != 0};
+    const int longest_leg = real_bytes << is_complex == 16 ? 8 : 32;  // to leave room for A
+    return {max_rows, route.pairs_each, route.replays != 0, longest_leg};
   }
 
   [[nodiscard]] SHOAL_FN constexpr int matrices() const { return route.threads / route.team; }
