@@ -31,7 +31,15 @@ std::vector<HouseholderChoice> candidates(const HouseholderProblem& problem, sho
         consider({team, cuda::Place::registers, Unrolling::columns, threads});
       if (team > 1 && n > 8 && n <= 64)
         consider({team, cuda::Place::registers, Unrolling::panels, threads});
-      if (n > 32) consider({team, cuda::Place::registers, Unrolling::none, threads});
+    }
+  }
+  for (int team = 32; team <= 2 * n && n > 24; team *= 2) {
+    for (const bool r_in_workspace : {false, true}) {
+      const HouseholderChoice choice{team, cuda::Place::shared, Unrolling::none, cuda::warp_size,
+                                     r_in_workspace};
+      if (4 * team > n && (n >= 80 || !r_in_workspace) &&
+          cuda::fits(cuda::direct_plan(problem, dtype, choice), cuda::gpu_info(0)))
+        consider(choice);
     }
   }
   return choices;
@@ -43,7 +51,8 @@ void visit_routes(const HouseholderProblem& problem, shoal_dtype dtype, Route ro
   for (const HouseholderChoice& choice : candidates(problem, dtype)) {
     const cuda::HouseholderPlan plan = cuda::plan_for(problem, dtype, choice, cuda::gpu_info(0));
     route.name = concatenate("RSW"[static_cast<int>(choice.a)], choice.team,
-                             "rup"[static_cast<int>(choice.unrolling)], plan.route.threads);
+                             "rup"[static_cast<int>(choice.unrolling)], plan.route.threads,
+                             choice.r_in_workspace ? "w" : "");
     route.kernel.emplace(cuda::householder_family, plan);
     route.launch = [&] { cuda::householder(problem, plan, default_queue); };
     visit(route);

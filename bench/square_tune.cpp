@@ -10,7 +10,6 @@
 namespace shoal::bench {
 namespace {
 
-using cuda::Place;
 using cuda::SquareChoice;
 
 /// The tuned choice, and then the others. None stands for the vendor's libraries.
@@ -25,13 +24,20 @@ std::vector<std::optional<SquareChoice>> candidates(const SquareProblem& problem
   };
   const int n = problem.n;
   const bool by_lu = problem.form.hermitian == 0 && problem.form.op != SquareOp::substitute;
-  for (int team = 1; team < 2 * n && n <= 256; team *= 2) {
-    const int registers = cuda::matrix_registers(problem, dtype, team);
-    if (registers <= 200 && (registers >= 48 || team == 1)) {
-      if (team == 1 || n <= (by_lu ? 20 : 64)) consider({{team, Place::registers, true}});
-      if (team > 1) consider({{team, Place::registers, false}});
+  for (const int team : {1, 2, 4, 8, 16, 32, 64, 96, 128, 160, 192}) {
+    if (team >= n + std::min(n, cuda::warp_size)) break;
+    const int registers = cuda::matrix_registers(problem, dtype, {team, 1});
+    const bool may_leave_columns = by_lu ? team >= std::max(n, 64) : team >= 32 && 3 * team >= n;
+    for (const int sharing : {1, 4, 8, 16}) {
+      const bool suits = sharing == 1 ? n <= (by_lu ? 20 : 48)
+                                      : team > 1 && n >= 4 * sharing - 15 && n <= 18 * sharing;
+      if (!suits) continue;
+      if (registers <= 200 && (registers >= 48 || team == 1)) consider({{team, sharing}});
+      for (const int limit : {112, 192}) {
+        if (may_leave_columns && sharing > 1 && registers > limit + 16)
+          consider(cuda::within_registers(problem, dtype, {team, sharing}, limit));
+      }
     }
-    if (n * item_bytes(dtype) > 512 && 2 * team >= n) consider({{team, Place::shared, false}});
   }
   if (n > 64) consider(std::nullopt);
   return choices;
@@ -58,8 +64,7 @@ void square_routes(const std::string& function, const Case& what, Device device,
         };
         Route route{"vendor", std::nullopt, count, launch, error};
         if (choice) {
-          route.name = concatenate("RS"[static_cast<int>(choice->a)], choice -> team,
-                                   choice -> unrolled ? "u" : "");
+          route.name = concatenate(choice->team, "s", choice->sharing, "m", choice->first_held);
           route.kernel.emplace(cuda::square_family,
                                cuda::plan_for(problem, what.dtype, *choice, cuda::gpu_info(0)));
         }

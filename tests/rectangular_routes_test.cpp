@@ -176,6 +176,8 @@ std::vector<Route> all_routes() {
   constexpr Call in_memory{SHOAL_FLOAT64, 5, 45, 1, true};
   constexpr Call tall_qr{SHOAL_FLOAT32, 12, 6};
   constexpr Call wide_qr{SHOAL_COMPLEX128, 6, 11};
+  constexpr Call by_panels{SHOAL_COMPLEX64, 41, 18};
+  constexpr Call square{SHOAL_FLOAT32, 17, 17};
   constexpr Call inverse{SHOAL_COMPLEX64, 6, 9};
   return {
       thread.route("ThreadFit", {lstsq})
@@ -198,6 +200,9 @@ std::vector<Route> all_routes() {
           .with<in_memory.fit({64, 64, 1, workspace, none}, 1)>()
           .and_then<in_memory.spectral(fit,
                                        {bidiagonal, 64, 64, 1, workspace, workspace, shared, 0})>(),
+      square.route("FitByPanels", {lstsq})
+          .with<square.fit({32, 32, 1, shared, none}, 1)>()
+          .and_then<square.spectral(fit, {bidiagonal, 32, 32, 1, shared, shared, shared, 0})>(),
       tall_qr.route("TeamQr", {qr})
           .with<tall_qr.plan({2, 32, 1, registers, columns}, qr_of(QrMode::reduced), 1,
                              flat(4, 6, 76), flat(4, 6, 72, cuda::dense_apart), flat(4, 6, 36))>(),
@@ -207,6 +212,8 @@ std::vector<Route> all_routes() {
                                          staged(Order::rows, 7, 85)))>(),
       wide_qr.route("RawQrInSharedMemory", {qr, QrForm::raw})
           .with<wide_qr.plan({64, 64, 1, shared, none}, qr_of(QrMode::raw), 4)>(),
+      by_panels.route("QrByPanels", {qr})
+          .with<by_panels.plan({32, 32, 1, shared, none, 1}, qr_of(QrMode::reduced), 1)>(),
       inverse.route("TeamPinv", {pinv})
           .and_then<inverse.spectral(SpectralTask::pinv,
                                      {bidiagonal, 4, 32, 1, shared, registers, shared, 0})>(),

@@ -14,7 +14,6 @@ using cuda::Layout;
 using cuda::Order;
 using cuda::SquarePlan;
 using cuda::SquareRoute;
-using enum cuda::Place;
 using enum SquareFunction;
 
 struct Shape {
@@ -51,10 +50,10 @@ struct Kernel {
   }
 };
 
-template <int Team, int Threads = std::max(Team, 32), cuda::Place Where = registers>
-constexpr SquareRoute rolled{Team, Threads, 1, Where, 0};
+template <int Team, int Threads = std::max(Team, 32), int Sharing = 4, int FirstHeld = 0>
+constexpr SquareRoute rolled{Team, Threads, 1, Sharing, FirstHeld};
 template <int Team, int Threads = 32>
-constexpr SquareRoute unrolled{Team, Threads, 1, registers, 1};
+constexpr SquareRoute unrolled{Team, Threads, 1, 1};
 
 template <SquareOp Op>
 constexpr SquareForm by_lu{Op};
@@ -83,10 +82,9 @@ using Kernels = testing::Types<
     Kernel<float, SquareTask{solve_triangular, false, true, true},
            triangular_form(false, true, false), Shape{13, 1}, rolled<2>>,
     // A block
-    Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64>>,
-    Kernel<double, SquareTask{inv}, by_lu<Op::inv>, Shape{13, 13, 8}, rolled<64, 64, shared>>,
-    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37},
-           rolled<32, 32, shared>>>;
+    Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64, 64, 16>>,
+    Kernel<double, SquareTask{inv}, by_lu<Op::inv>, Shape{13, 13, 8}, rolled<96, 96, 4, 8>>,
+    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37}, rolled<32, 32, 8, 16>>>;
 
 /// A quick method that doubted every matrix would still be right. Its bits give it away: they would
 /// be those of the careful method.

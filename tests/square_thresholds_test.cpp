@@ -93,14 +93,15 @@ TEST_P(Thresholds, OnTheCpu) {
 
 TEST_P(Thresholds, On_gpu) {
   SKIP_WITHOUT(check_device(gpu()));
-  // A thread, a warp or a block; in registers or not; or the vendor's.
+  // A thread, a warp or a block; all in registers or not; or the vendor's.
   const auto kind = [](int n) {
     const auto choice = cuda::choose(problem_of(form(), n, 40), dtype(), cuda::gpu_info(0));
-    if (!choice) return std::tuple{false, false, cuda::Place::workspace};
-    return std::tuple{choice->team == 1, choice->team > cuda::warp_size, choice->a};
+    if (!choice) return std::tuple{false, false, false, false};
+    return std::tuple{true, choice->team == 1, choice->team > cuda::warp_size,
+                      choice->first_held > 0};
   };
   int n = 1;
-  for (; std::get<2>(kind(n)) != cuda::Place::workspace; ++n) {
+  for (; std::get<0>(kind(n)); ++n) {
     if (kind(n) == kind(n + 1)) continue;
     for (const int size : {n, n + 1}) {
       expect_accurate_at(size, gpu(), [](const SquareProblem& problem) {

@@ -40,7 +40,9 @@ class Kernels final : public routes::BlasKernels {
     return choose(problem, dtype, gpu_).matrices > 0;
   }
 
-  bool prefers_library(const BlasProblem& problem) override { return prefers_cublas(problem); }
+  bool prefers_library(const BlasProblem& problem) override {
+    return prefers_cublas(problem, dtype);
+  }
 
   void library(const vendor::BlasInvocation& call) override {
     Solver solver(queue_, dtype, Batching::fastest);

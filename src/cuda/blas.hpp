@@ -24,7 +24,7 @@ inline constexpr int largest_staged_blas = 128;
 /// The tuned routes, from blas_tuning.cpp.
 BlasRoute choose(const BlasProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
 int columns_to_fold(const BlasProblem& problem);
-bool prefers_cublas(const BlasProblem& problem);
+bool prefers_cublas(const BlasProblem& problem, shoal_dtype dtype);
 
 /// Roughly, what a thread needs.
 inline int registers_for(const BlasRoute& route, const BlasForm& form, int item_bytes) {

@@ -174,15 +174,18 @@ int columns_to_fold(const BlasProblem& problem) {
   return size <= largest_tiny && is_one_step(problem.form) ? 0 : 32;
 }
 
-bool prefers_cublas(const BlasProblem& problem) {
+bool prefers_cublas(const BlasProblem& problem, shoal_dtype dtype) {
   const BlasForm& form = problem.form;
   const bool is_thin =
       std::max(std::min(form.rows(), form.columns()), form.depth()) <= largest_tiny;
   if (form.size() <= largest_own || (is_thin && problem.batch.count > 1)) return false;
   const Offset count = problem.batch.count;
   // Of these alone, cuBLAS takes a batch in one call.
-  if (form.is_plain() && form.depth() > 1)
-    return form.is_level_3() || form.size() > largest_staged_blas;
+  if (form.is_plain() && form.depth() > 1) {
+    // Its products work in tiles that a matrix just over 64 x 64 leaves mostly empty.
+    const bool is_staged = form.entries() * item_bytes(dtype) <= largest_staged_bytes;
+    return form.size() > largest_staged_blas || (form.is_level_3() && (!is_staged || count < 256));
+  }
   // A call for each item costs about as much as our kernel takes for this many multiplications.
   const double work = static_cast<double>(form.a.array_size()) * form.columns();
   const double call = form.is_level_3() ? 5e7 : 4e6;

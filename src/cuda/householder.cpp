@@ -145,7 +145,8 @@ HouseholderPlan direct_plan(const HouseholderProblem& problem, shoal_dtype dtype
                             const HouseholderChoice& choice) {
   const int team = choice.team;
   HouseholderPlan plan{};
-  plan.route = {team, std::max(team, warp_size), 1, choice.a, choice.unrolling};
+  plan.route = {team,     std::max(team, warp_size), 1,
+                choice.a, choice.unrolling,          static_cast<int>(choice.r_in_workspace)};
   plan.form = problem.form;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = is_complex(dtype) ? 1 : 0;
@@ -169,7 +170,13 @@ HouseholderPlan direct_plan(const HouseholderProblem& problem, shoal_dtype dtype
 HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
                          const HouseholderChoice& choice, const GpuInfo& gpu) {
   HouseholderPlan direct = direct_plan(problem, dtype, choice);
-  if (!direct.in_registers()) return direct;
+  if (!direct.in_registers()) {
+    if (choice.a == Place::shared)
+      direct.route.min_blocks =
+          resident_blocks(gpu, direct.route.threads, 48 + 6 * item_bytes(dtype),
+                          HouseholderMemory(direct, 0).used.shared_bytes);
+    return direct;
+  }
   if (int& threads = direct.route.threads; choice.team <= warp_size) {
     // With the batch last, it takes several matrices to fill the 64 bytes that memory moves.
     const int matrices = problem.a.batch_strides[0] == 1 ? 64 / item_bytes(dtype) : 1;

@@ -17,6 +17,7 @@ struct HouseholderChoice {
   Place a;
   Unrolling unrolling;
   int threads = warp_size;  // of a block, unless the team or the layout needs more
+  bool r_in_workspace = false;
 
   bool operator==(const HouseholderChoice&) const = default;
 };

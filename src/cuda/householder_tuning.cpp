@@ -33,8 +33,7 @@ int registers(int rows, int columns, int team, shoal_dtype dtype) {
 Unrolling unrolling(int slots, int columns, int team, shoal_dtype dtype) {
   const int shuffles = static_cast<int>(std::bit_width(team - 1U));
   const int work = columns * columns * (slots * (is_complex(dtype) ? 4 : 1) + shuffles) / 2;
-  if (team == 1 || work <= most_unrolled_work) return Unrolling::columns;
-  return columns <= most_columns_by_panels ? Unrolling::panels : Unrolling::none;
+  return team == 1 || work <= most_unrolled_work ? Unrolling::columns : Unrolling::panels;
 }
 
 int register_limit(const HouseholderChoice& choice) {
@@ -50,7 +49,7 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
   const int m = problem.rows;
   const int n = problem.columns;
   const int more_sides = std::clamp(problem.sides, 1, 4) - 1;
-  for (int team = 1; team <= largest_team && n > 0; team *= 2) {
+  for (int team = 1; team <= largest_team && n > 0 && n <= most_columns_by_panels; team *= 2) {
     const int slots = register_slots(m, team);
     HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
     const int limit = register_limit(choice);
@@ -64,8 +63,12 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
     if (fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   }
   const int team = static_cast<int>(std::clamp(std::bit_floor(m * 1U), 64U, 512U));
-  const HouseholderChoice choice{team, Place::shared, Unrolling::none};
-  if (m > 0 && fits(direct_plan(problem, dtype, choice), gpu)) return choice;
+  for (const bool r_in_workspace : {false, true}) {
+    const int by_panels = static_cast<int>(std::bit_floor(2U * n));
+    const HouseholderChoice choice{n >= 32 ? by_panels : team, Place::shared, Unrolling::none,
+                                   warp_size, r_in_workspace};
+    if (m > 0 && fits(direct_plan(problem, dtype, choice), gpu)) return choice;
+  }
   return {team, Place::workspace, Unrolling::none};
 }
 

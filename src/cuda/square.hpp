@@ -16,8 +16,8 @@ inline constexpr KernelFamily square_family{"shoal_square", "cuda/kernels/square
 /// The choices that tuning makes. The rest of a route follows from them.
 struct SquareChoice {
   int team;
-  Place a;
-  bool unrolled;
+  int sharing;
+  int first_held = 0;
 
   bool operator==(const SquareChoice&) const = default;
 };
@@ -27,12 +27,16 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
                     const GpuInfo& gpu);
 
 /// The registers that a thread's share of the matrix takes.
-int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, int team);
+int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, const SquareChoice& choice);
+
+/// The choice, with as few columns left in memory as keep it to so many registers.
+SquareChoice within_registers(const SquareProblem& problem, shoal_dtype dtype, SquareChoice choice,
+                              int registers);
 
 bool fits(const SquarePlan& plan, const GpuInfo& gpu);
 
-/// The fastest choice, or none where the vendor's libraries are faster. Up to size 64 it depends on
-/// neither layout nor batch.
+/// The fastest choice, or none for a matrix that is too large for a multiprocessor. Up to size 64
+/// it depends on neither layout nor batch.
 std::optional<SquareChoice> choose(const SquareProblem& problem, shoal_dtype dtype,
                                    const GpuInfo& gpu);
 

@@ -18,22 +18,25 @@ constexpr int least_team = 4;
 constexpr int largest_unrolled_lu = 16;
 constexpr int largest_unrolled_inverse = 12;
 constexpr int largest_unrolled_cholesky = 32;
-constexpr int largest_size = 128;
-/// Beyond this, the vendor's batched factorisations beat a matrix in shared memory: 1.6 us against
-/// 1.8 at 128 x 128 float64. Its inverses do not, nor its short batches.
-constexpr int largest_in_shared_memory = 88;
+constexpr int largest_size = 192;
+constexpr int most_inverse_registers = 200;
 constexpr int most_chunk_registers = 64;
 constexpr int widest_chunk = 16;
 
+int chunk_registers(int n, int columns, shoal_dtype dtype, int team) {
+  const int lanes = std::min(team, warp_size);
+  return divide_up(n, lanes) * divide_up(columns, team / lanes) * item_bytes(dtype) / 4;
+}
+
 /// How many columns of x a team finds at once.
-int chunk_columns(const SquareProblem& problem, shoal_dtype dtype, const SquareChoice& choice) {
+int chunk_columns(const SquareProblem& problem, shoal_dtype dtype, int team) {
   const int n = problem.n;
-  if (problem.form.op == SquareOp::inv && choice.a == Place::registers) return n;
-  const int lanes = std::min(choice.team, warp_size);
-  const int per_column = divide_up(n, lanes) * item_bytes(dtype) / 4;
-  const int per_group = std::clamp(most_chunk_registers / per_column, 1, widest_chunk);
-  const int most = static_cast<int>(std::bit_floor(per_group * 1U)) * (choice.team / lanes);
-  return std::clamp(problem.form.op == SquareOp::inv ? n : problem.sides, 1, most);
+  const bool inverts = problem.form.op == SquareOp::inv;
+  if (inverts && chunk_registers(n, n, dtype, team) <= most_inverse_registers) return n;
+  const int per_group =
+      std::clamp(most_chunk_registers / chunk_registers(n, 1, dtype, team), 1, widest_chunk);
+  const int most = static_cast<int>(std::bit_floor(per_group * 1U)) * divide_up(team, warp_size);
+  return std::clamp(inverts ? n : problem.sides, 1, most);
 }
 
 int block_threads(const SquareProblem& problem, shoal_dtype dtype, int team) {
@@ -47,32 +50,40 @@ int block_threads(const SquareProblem& problem, shoal_dtype dtype, int team) {
 SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
   const int n = problem.n;
   const auto size = static_cast<unsigned>(n);
-  if (n * n * item_bytes(dtype) / 4 <= most_solo_registers) return {1, Place::registers, true};
+  if (n * n * item_bytes(dtype) / 4 <= most_solo_registers) return {1, 1};
   if (problem.form.op == SquareOp::substitute)  // which leaves its matrix in shared memory
-    return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), Place::registers,
-            false};
+    return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), 4};
   const bool inverts = problem.form.op == SquareOp::inv;
   const int largest_unrolled = inverts ? largest_unrolled_inverse : largest_unrolled_lu;
-  const bool unrolled =
-      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled);
-  for (int team = least_team; team < 2 * n; team *= 2) {
+  const int sharing =
+      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled) ? 1 : 4;
+  for (int team = least_team; team < 2 * n && team <= warp_size; team *= 2) {
     const int limit = team < warp_size ? most_team_registers : most_registers;
-    const int registers = matrix_registers(problem, dtype, team);
+    const int registers = matrix_registers(problem, dtype, {team, sharing});
     // Twice the warps hide more latency, if no lane idles: 3.8 ns against 4.1 for a 32 x 32 solve.
     const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers > 100 && !inverts;
-    if (registers <= limit && !halves) return {team, Place::registers, unrolled};
+    if (registers <= limit && !halves) return {team, sharing};
   }
-  return {2 * warp_size, Place::shared, false};
+  return within_registers(problem, dtype,
+                          {round_up(n, warp_size), problem.form.hermitian != 0 ? 8 : 16},
+                          most_registers);
 }
 
 }  // namespace
 
-int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, int team) {
+int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, const SquareChoice& choice) {
   const int n = problem.n;
   const bool triangle = problem.form.hermitian != 0 && !problem.form.takes_sides();
   int values = 0;
-  for (int rows = team; rows < n + team; rows += team) values += triangle ? std::min(rows, n) : n;
+  for (int rows = choice.team; rows < n + choice.team; rows += choice.team)
+    values += std::max((triangle ? std::min(rows, n) : n) - choice.first_held, 0);
   return values * item_bytes(dtype) / 4;
+}
+
+SquareChoice within_registers(const SquareProblem& problem, shoal_dtype dtype, SquareChoice choice,
+                              int registers) {
+  while (matrix_registers(problem, dtype, choice) > registers) choice.first_held += choice.sharing;
+  return choice;
 }
 
 bool fits(const SquarePlan& plan, const GpuInfo& gpu) {
@@ -88,14 +99,15 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
     return classify(problem.batch, operand, n, width, item_bytes(dtype), whole);
   };
   SquarePlan plan{};
-  plan.route = {choice.team, block_threads(problem, dtype, choice.team), 1, choice.a,
-                static_cast<int>(choice.unrolled)};
+  plan.route = {choice.team, block_threads(problem, dtype, choice.team), 1, choice.sharing,
+                choice.first_held};
   plan.form = form;
   plan.real_bytes = item_bytes(real_dtype(dtype));
   plan.is_complex = static_cast<int>(is_complex(dtype));
   plan.n = n;
-  plan.chunk =
-      form.takes_sides() || form.op == SquareOp::inv ? chunk_columns(problem, dtype, choice) : n;
+  plan.chunk = form.takes_sides() || form.op == SquareOp::inv
+                   ? chunk_columns(problem, dtype, choice.team)
+                   : n;
   plan.one_chunk = static_cast<int>(plan.chunk == columns);
   const int shared = problem.longest_sharing();
   plan.passes =
@@ -112,10 +124,11 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
   while (threads > std::max(choice.team, warp_size) &&
          (choice.team == 1 ? crowds() : !fits(plan, gpu)))
     threads /= 2;
-  const int held =
-      choice.a == Place::registers && (form.op != SquareOp::substitute || choice.team == 1)
-          ? matrix_registers(problem, dtype, choice.team)
-          : 32;
+  int held = form.op != SquareOp::substitute || choice.team == 1
+                 ? matrix_registers(problem, dtype, choice)
+                 : 32;
+  if (form.op == SquareOp::inv)
+    held = std::max(held, chunk_registers(n, plan.chunk, dtype, choice.team));
   plan.route.min_blocks = resident_blocks(gpu, threads, held + (item_bytes(dtype) == 4 ? 48 : 64),
                                           SquareMemory(plan).used.shared_bytes);
   return plan;
@@ -126,10 +139,7 @@ std::optional<SquareChoice> choose(const SquareProblem& problem, shoal_dtype dty
   const int n = problem.n;
   if (n == 0 || n > largest_size) return std::nullopt;
   const SquareChoice choice = own_choice(problem, dtype);
-  const bool vendor_wins = choice.a == Place::shared && n > largest_in_shared_memory &&
-                           problem.form.op != SquareOp::inv &&
-                           problem.batch.count > 2 * gpu.multiprocessors;
-  if (vendor_wins || !fits(plan_for(problem, dtype, choice, gpu), gpu)) return std::nullopt;
+  if (!fits(plan_for(problem, dtype, choice, gpu), gpu)) return std::nullopt;
   return choice;
 }
 

@@ -65,11 +65,9 @@ void square_by_vendor(const SquareProblem& problem, shoal_dtype dtype, const Que
 }
 
 bool vendor_suits(int rows, int columns, shoal_dtype dtype) {
-  // Our kernels win, even on a lone matrix, while A and R fit on a multiprocessor: 128 x 128 takes
-  // 2.7 us against 5.9 for a float32 fit, but 13 against 10 for a float64 QR.
-  constexpr Offset most_bytes = 224 << 10;
-  const int shorter = std::min(rows, columns);
-  return shorter > 64 && (Offset{rows} + columns) * shorter * item_bytes(dtype) > most_bytes;
+  // Our kernels win, even on a lone matrix, while A fits on a multiprocessor.
+  constexpr Offset most_bytes = 200 << 10;
+  return std::min(rows, columns) > 64 && Offset{rows} * columns * item_bytes(dtype) > most_bytes;
 }
 
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype, const Queue& queue,

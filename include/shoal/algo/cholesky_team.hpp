@@ -11,11 +11,9 @@ SHOAL_FN auto factor_cholesky(A& a) {
   using Value = typename A::Value;
   Verdict<Value> verdict;
   a.take_rows();
-  // Whether a slot reaches column j. For registers, it is known before the kernel runs.
-  const auto reaches = [&](int s, int j) {
-    return j <= (A::in_registers ? (s + 1) * A::team_size - 1 : a.row(s));
-  };
-  a.for_outer_panels([&](int start, auto width) {
+  // Whether a slot reaches column j, which is known before the kernel runs.
+  const auto reaches = [](int s, int j) { return j < (s + 1) * A::team_size; };
+  a.for_stretches([&](int start, auto width) {
     a.for_steps(width, [&](int step) {
       const int k = start + step;
       const auto in_column_k = [&](const auto& panel) {
@@ -43,7 +41,7 @@ SHOAL_FN auto factor_cholesky(A& a) {
         if (reaches(s, start)) a.write(s, start, generate(width, updated));
         return weight;
       });
-      a.for_panels(start + 4, [&](int j, auto count) {
+      a.for_panels(start + A::stretch, [&](int j, auto count) {
         const auto column = read_packet(line + j, count);
         repeat(a.slots, [&](int s) {
           if (!reaches(s, j)) return;

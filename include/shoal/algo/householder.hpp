@@ -2,7 +2,7 @@
 // vector w is not normalised: it is the vector to be reduced, with a new first entry.
 #pragma once
 
-#include "shoal/core/tile.hpp"
+#include "shoal/algo/panel_parts.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -43,6 +43,34 @@ SHOAL_STEP void reflect_columns(Tile& a, const Column& w, Value factor, int firs
       update(a, slot, start, width, [&](Value x, int c) { return fma(weight, dots[c], x); });
     });
   });
+}
+
+/// The same for the columns after k, where w is zero above row k. It may replace column k.
+template <class Tile, class Column, class Value>
+SHOAL_FN void reflect_later_columns(Tile& a, const Column& w, Value factor, int k) {
+  if constexpr (SharedByPanels<Tile>) {
+    a.set_column(k, w);
+    a.team.sync();
+    const auto w_at = [&](int i) { return a.entry(i, k); };
+    for_panel_parts(a, k + 1, [&](auto part) {
+      auto dots = filled(part.width, Value(0));
+      part.for_rows(k, a.rows, w_at, [&](int, const auto& x, Value weight) {
+        repeat(part.width, [&](int c) { dots[c] = fma(conj(weight), x[c], dots[c]); });
+      });
+      a.team.template combine_in_group<lanes_of_panel>(dots, Sum{});
+      repeat(part.width, [&](int c) { dots[c] = dots[c] * factor; });
+      part.for_rows(k, a.rows, w_at, [&](int i, const auto& x, Value weight) {
+        const auto y = generate(part.width, [&](int c) { return fma(-weight, dots[c], x[c]); });
+        if (part.start > k) return a.write_row(i, part.start, y);
+        for_range(1, part.width, [&](int c) {  // other lanes are reading w
+          if (part.start + c > k) a.entry(i, part.start + c) = y[c];
+        });
+      });
+    });
+    a.team.sync();
+  } else {
+    reflect_columns(a, w, factor, k, k + 1);
+  }
 }
 
 /// The products with w of a group of rows. w is zero before `first_column`.
@@ -102,7 +130,7 @@ SHOAL_FN auto eliminate_column(Tile& a, int k, Along along) {
     const int i = row_of(a, slot);
     w[slot] = select(i > k, w[slot], select(i == k, reflector.head, Value(0)));
   });
-  reflect_columns(a, w, conj(reflector.factor), k, k + 1);
+  reflect_later_columns(a, w, conj(reflector.factor), k);
   along(w, conj(reflector.factor));
   a.set_column(k, w);
   return reflector;
@@ -126,7 +154,7 @@ SHOAL_FN void form_q(Tile& a, const Value* factors) {
   for_steps_back(a, [&](int k) {
     const Value factor = factors[k];
     auto w = a.column(k);
-    reflect_columns(a, w, factor, k, k + 1);
+    reflect_later_columns(a, w, factor, k);
     const Value weight = -(factor * conj(entry_of_row(a, w, k)));
     for_slots(a, k, [&](int slot) {
       w[slot] = fma(w[slot], weight, row_of(a, slot) == k ? Value(1) : Value(0));

@@ -55,6 +55,8 @@ class TeamLu {
   static constexpr bool forms_l = Goal != LuGoal::determinant;
   static constexpr int row_limit = 256;
   static_assert(n < row_limit);
+  static_assert(A::first_held == 0 || (A::slots == 1 && A::team_size > A::team_lanes),
+                "only what is in registers can be dealt out again, or read from another lane");
 
  public:
   SHOAL_FN explicit TeamLu(A& a) : a_(a) {}
@@ -67,7 +69,7 @@ class TeamLu {
     repeat(a_.slots,
            [&](int s) { enlist(s, a_.has_row(s), a_.row(s) * (weighted ? 1 : row_limit)); });
     int dealt_at = 0;
-    a_.for_outer_panels([&](int start, auto width) {
+    a_.for_stretches([&](int start, auto width) {
       if constexpr (weighted) {
         if (start == dealt_at)
           choose_weighted(start, [&](int s) { return a_.read(s, start, width)[0]; });
@@ -87,14 +89,12 @@ class TeamLu {
 
  private:
   /// How many slots are in use once `done` rows are finished.
-  SHOAL_FN static int live_slots(int done) {
-    return A::in_registers || done == n ? (n - done + A::team_size - 1) / A::team_size : A::slots;
-  }
+  SHOAL_FN static int live_slots(int done) { return (n - done + A::team_size - 1) / A::team_size; }
 
   template <class Body>
   SHOAL_FN void for_live(int done, Body body) const {
     repeat(a_.slots, [&](int s) {
-      if (s < live_slots(A::in_registers ? done : 0)) body(s);
+      if (s < live_slots(done)) body(s);
     });
   }
 
@@ -105,7 +105,7 @@ class TeamLu {
   }
 
   /// Moves each row to memory, from column `first` on: the finished ones to their positions, and
-  /// the rest after them. The panel at `start` is the last that was eliminated.
+  /// the rest after them. The stretch at `start` is the last that was eliminated.
   SHOAL_FN void store_rows(int start, int done, int first) {
     const auto places = generate(a_.slots, [&](int s) {
       return tickets_[s] >= 0 || done == n ? tickets_[s] : done + taken_.free_below(~tickets_[s]);
@@ -116,7 +116,7 @@ class TeamLu {
     });
     a_.for_panels(first, [&](int j, auto width) {
       const auto own = generate(a_.slots, [&](int s) { return a_.read(s, j, width); });
-      if (!A::in_registers) a_.team.sync();
+      if (!A::is_held(j)) a_.team.sync();
       for_live(start, [&](int s) {
         if (places[s] < n) write_packet(&a_(places[s], j), own[s]);
       });
@@ -125,7 +125,6 @@ class TeamLu {
   }
 
   SHOAL_FN void deal_rows(int done) {
-    if (!A::in_registers) return;
     taken_ = {};
     for_live(done, [&](int s) {
       const int i = min(done + a_.row(s), n - 1);
@@ -171,7 +170,7 @@ class TeamLu {
 
   /// Gives every thread a row, from the panel at `start` on, as a function of (start, width).
   SHOAL_FN auto share_row(int k, int row, int start) const {
-    if constexpr (A::in_registers && A::team_size == A::team_lanes) {
+    if constexpr (A::team_size == A::team_lanes) {
       return [this, row, start](int j, auto width) {
         return generate(width, [&](int c) {
           Value x = a_.held[0][j + c];
@@ -192,7 +191,7 @@ class TeamLu {
     }
   }
 
-  /// Each step rotates its panel by a column, so that the steps of a panel can share their code.
+  /// Each step rotates its stretch by a column, so that the steps of one can share their code.
   template <class Width>
   SHOAL_FN void eliminate(int start, Width width, int step) {
     const int k = start + step;
@@ -216,10 +215,9 @@ class TeamLu {
                  return forms_l && below ? l[s] : own[s][0];
                }));
     });
-    a_.for_panels(start + 4, [&](int j, auto count) {
+    a_.for_panels(start + A::stretch, [&](int j, auto count) {
       const auto u = pivot_row(j, count);
       for_live(start, [&](int s) {
-        if (!A::in_registers && tickets_[s] >= 0) return;
         const auto x = a_.read(s, j, count);
         a_.write(s, j, generate(count, [&](int c) { return fma(-l[s], u[c], x[c]); }));
       });
@@ -227,7 +225,8 @@ class TeamLu {
     // Searching here, and not at the start of the next step, lets the update hide the wait.
     if constexpr (weighted) {
       choose_weighted(start, [&](int s) {
-        const Value next = a_.read(s, start + 4 < n ? start + 4 : start, Fixed<1>{})[0];
+        const Value next =
+            a_.read(s, start + A::stretch < n ? start + A::stretch : start, Fixed<1>{})[0];
         return select(step + 1 < width, a_.read(s, start, Fixed<1>{})[0], next);
       });
     }

@@ -7,9 +7,9 @@
 
 namespace shoal::inline SHOAL_ISA {
 
-/// Three entries move as four, since rows hold whole panels.
+/// Rows hold whole panels, so three entries move as four.
 template <int N>
-inline constexpr int packet_length = N + static_cast<int>(N == 3);
+inline constexpr int packet_length = N < 3 ? N : whole_panels(N);
 
 template <int N, class T>
 SHOAL_FN Array<T, N> read_packet(const T* from, Fixed<N> width) {
@@ -25,15 +25,19 @@ SHOAL_FN void write_packet(T* to, const Array<T, N>& values) {
 }
 
 /// An N x N matrix in memory that the team shares, which a factorisation replaces with its factors.
-/// Slot s of thread t is row s * Team::size + t, and is worked on in registers if InRegisters. Rows
-/// and vectors hold whole panels, and are aligned to 16 bytes.
-template <class ValueType, class Team, int N, bool InRegisters, bool Unrolled>
+/// Slot s of thread t is row s * Team::size + t. It is worked on in registers from column FirstHeld
+/// on: the columns before, which are finished soonest, stay in memory. Rows and vectors hold whole
+/// panels, and are aligned to 16 bytes. So many steps in a row as Sharing, which is 1 or a multiple
+/// of 4, run the same code.
+template <class ValueType, class Team, int N, int FirstHeld, int Sharing>
 struct TeamSquare {
   using Value = ValueType;
   static constexpr int n = N;
   static constexpr int team_size = Team::size;
   static constexpr int team_lanes = Team::lanes;
-  static constexpr bool in_registers = InRegisters;
+  static constexpr int first_held = FirstHeld;
+  static constexpr int stretch = Sharing == 1 ? 4 : Sharing;
+  static_assert(FirstHeld % stretch == 0 && FirstHeld < N);
   static constexpr Fixed<(N + Team::size - 1) / Team::size> slots{};
 
   Team& team;
@@ -46,38 +50,34 @@ struct TeamSquare {
   int* pivots;
   int* row_weights;  // see lu_team_watch.hpp
   int* column_sizes;
-  Value held[slots.value][InRegisters ? N : 1];
+  Value held[slots.value][N - FirstHeld];
 
   SHOAL_FN Value& operator()(int i, int j) const { return entries[i * pitch + j]; }
   SHOAL_FN Value* line(int step) const { return lines + step % 2 * whole_panels(N); }
+  SHOAL_FN static bool is_held(int column) { return FirstHeld == 0 || column >= FirstHeld; }
   SHOAL_FN int row(int slot) const { return slot * Team::size + team.rank(); }
   SHOAL_FN bool has_row(int slot) const { return (slot + 1) * Team::size <= N || row(slot) < N; }
 
   /// Calls body(start, width) for the panels from column `from` on.
   template <class Body>
   SHOAL_FN static void for_panels(int from, Body body) {
-    if constexpr (InRegisters) {
-      for_chunks<4>(from, Fixed<N>{}, body);
-    } else {
-      for_chunks<4>(from, Rolled<N>{}, body);
-    }
+    for_chunks<4>(from, Fixed<N>{}, body);
   }
 
-  /// The same for an algorithm's outer loop, which is too long for a compiler to unroll by itself.
+  /// The same for an algorithm's outer loop, with a stretch of columns in place of a panel. It is
+  /// too long for a compiler to unroll by itself.
   template <int Start = 0, class Body>
-  SHOAL_FN static void for_outer_panels(Body body) {
-    if constexpr (!InRegisters) {
-      for_panels(0, body);
-    } else if constexpr (Start < N) {
-      body(Start, Fixed<(N - Start < 4 ? N - Start : 4)>{});
-      for_outer_panels<Start + 4>(body);
+  SHOAL_FN static void for_stretches(Body body) {
+    if constexpr (Start < N) {
+      body(Start, Fixed<(N - Start < stretch ? N - Start : stretch)>{});
+      for_stretches<Start + stretch>(body);
     }
   }
 
-  /// Calls body(step) for each column of a panel.
+  /// Calls body(step) for each column of a stretch.
   template <int Width, class Body>
   SHOAL_FN static void for_steps(Fixed<Width> width, Body body) {
-    if constexpr (Unrolled) {
+    if constexpr (Sharing == 1) {
       repeat(width, body);
     } else {
       repeat(Width, body);
@@ -92,17 +92,15 @@ struct TeamSquare {
 
   template <class Width>
   SHOAL_FN auto read(int slot, int start, Width width) const {
-    if constexpr (InRegisters) {
-      return generate(width, [&](int c) { return held[slot][start + c]; });
-    } else {
-      return has_row(slot) ? read_stored(slot, start, width) : filled(width, Value(0));
-    }
+    if (is_held(start))
+      return generate(width, [&](int c) { return held[slot][start - FirstHeld + c]; });
+    return has_row(slot) ? read_stored(slot, start, width) : filled(width, Value(0));
   }
 
   template <int Width>
   SHOAL_FN void write(int slot, int start, const Array<Value, Width>& values) {
-    if constexpr (InRegisters) {
-      repeat(Fixed<Width>{}, [&](int c) { held[slot][start + c] = values[c]; });
+    if (is_held(start)) {
+      repeat(Fixed<Width>{}, [&](int c) { held[slot][start - FirstHeld + c] = values[c]; });
     } else if (has_row(slot)) {
       write_packet(&(*this)(row(slot), start), values);
     }
@@ -117,17 +115,15 @@ struct TeamSquare {
   }
 
   SHOAL_FN void take_rows() {
-    if constexpr (InRegisters) {
-      for_strips([&](int slot, int start, auto width) {
-        write(slot, start, read_stored(slot, start, width));
-      });
-    }
+    for_panels(FirstHeld, [&](int start, auto width) {
+      repeat(slots, [&](int slot) { write(slot, start, read_stored(slot, start, width)); });
+    });
   }
 };
 
 template <class A>
 concept HeldByTeam = requires {
-  A::in_registers;
+  A::first_held;
 };
 
 }  // namespace shoal::inline SHOAL_ISA

@@ -2,7 +2,7 @@
 // that it has full rank.
 #pragma once
 
-#include "shoal/core/tile.hpp"
+#include "shoal/algo/panel_parts.hpp"
 
 namespace shoal::inline SHOAL_ISA {
 
@@ -98,14 +98,10 @@ SHOAL_STEP void bound_inverse(TileR& r, TileB& b, Note note) {
   });
 }
 
-/// The same with the norms themselves, at n / 3 times the cost. Overwrites `a`, which has n
-/// columns.
+/// Calls note(k, squares) for each row k of R^-1 A, where A is upper triangular. Overwrites A.
 template <class TileR, class TileA, class Note>
-SHOAL_STEP void measure_inverse(TileR& r, TileA& a, Note note) {
+SHOAL_FN void measure_solution(TileR& r, TileA& a, Note note) {
   using Value = typename TileA::Value;
-  for_slots_between(r, 0, r.rows - 1, [&](int slot) {
-    for_range(0, a.columns(), [&](int j) { a(slot, j) = Value(row_of(r, slot) == j ? 1 : 0); });
-  });
   const auto step = [&](int done) {
     const int k = r.columns() - 1 - done;
     const auto column = r.column(k);
@@ -124,6 +120,54 @@ SHOAL_STEP void measure_inverse(TileR& r, TileA& a, Note note) {
   } else {
     repeat(int{r.columns()}, step);
   }
+}
+
+/// With this many columns the bound seldom suffices. Each row is divided only as it is read.
+template <class TileR, SharedByPanels TileA, class Note>
+SHOAL_FN void measure_solution(TileR& r, TileA& a, Note note) {
+  using Value = typename TileA::Value;
+  const int n = a.columns();
+  const auto solved = [&](int k, int start, auto width) {
+    const auto x = a.read_row(k, start, width);
+    const auto inverse = reciprocal(real(r.entry(k, k)));
+    return generate(width, [&](int c) { return x[c] * inverse; });
+  };
+  repeat(n, [&](int done) {
+    const int k = n - 1 - done;
+    a.team.sync();
+    for_panel_parts(a, k, [&](auto part) {
+      if (!part.exists()) return;
+      const auto x = solved(k, part.start, part.width);
+      part.for_rows(
+          0, k, [&](int i) { return -r.entry(i, k); },
+          [&](int i, const auto& y, Value weight) {
+            a.write_row(i, part.start,
+                        generate(part.width, [&](int c) { return fma(weight, x[c], y[c]); }));
+          });
+    });
+  });
+  a.team.sync();
+  share(a.team, n, [&](int k) {
+    RealOf<Value> squares(0);
+    for_panels(a, k, [&](int start, auto width) {
+      const auto x = solved(k, start, width);
+      repeat(width, [&](int c) { squares = add_square(squares, x[c]); });
+    });
+    a.entry(k, 0) = Value(squares);
+  });
+  a.team.sync();
+  repeat(n, [&](int k) { note(k, real(a.entry(k, 0))); });
+}
+
+/// As bound_inverse, with the norms themselves, at n / 3 times the cost. Overwrites `a`, which has
+/// n columns.
+template <class TileR, class TileA, class Note>
+SHOAL_STEP void measure_inverse(TileR& r, TileA& a, Note note) {
+  using Value = typename TileA::Value;
+  for_slots_between(r, 0, r.rows - 1, [&](int slot) {
+    for_range(0, a.columns(), [&](int j) { a(slot, j) = Value(row_of(r, slot) == j ? 1 : 0); });
+  });
+  measure_solution(r, a, note);
 }
 
 }  // namespace shoal::inline SHOAL_ISA

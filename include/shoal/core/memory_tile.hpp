@@ -57,13 +57,12 @@ struct MemoryTile {
 
   template <int N>
   SHOAL_FN void write(int slot, int start, const Array<Value, N>& values) const {
-    if constexpr (aligned) {
-      Packet<Value, panel> packet{};
-      repeat(Fixed<N>{}, [&](int c) { packet.items[c] = values[c]; });
-      *reinterpret_cast<Packet<Value, panel>*>(&(*this)(slot, start)) = packet;
-    } else {
-      repeat(Fixed<N>{}, [&](int c) { (*this)(slot, start + c) = values[c]; });
-    }
+    write_to(&(*this)(slot, start), values);
+  }
+
+  template <int N>
+  SHOAL_FN void write_row(int i, int start, const Array<Value, N>& values) const {
+    write_to(&entry(i, start), values);
   }
 
   template <int N>
@@ -123,6 +122,17 @@ struct MemoryTile {
   }
 
  private:
+  template <int N>
+  SHOAL_FN void write_to(Value* first, const Array<Value, N>& values) const {
+    if constexpr (aligned) {
+      Packet<Value, panel> packet{};
+      repeat(Fixed<N>{}, [&](int c) { packet.items[c] = values[c]; });
+      *reinterpret_cast<Packet<Value, panel>*>(first) = packet;
+    } else {
+      repeat(Fixed<N>{}, [&](int c) { first[c * column_stride] = values[c]; });
+    }
+  }
+
   template <int N>
   SHOAL_FN Array<Value, N> read_from(const Value* first, Fixed<N> width) const {
     if constexpr (aligned) {

@@ -10,7 +10,7 @@
 //
 //   lanes                    the threads in a group
 //   from_lane(value, lane)   the value that the group's thread `lane` passes
-//   combine_in_group         as combine, over the group
+//   combine_in_group         as combine, over the group, or over each <Lanes> of its threads
 //   serial_rank()            a numbering whose first threads should do what few of them must
 //
 // Serial work would leave most of a team idle, so the teams of a crew pool theirs: neighbouring

@@ -47,6 +47,15 @@ class HouseholderIo : public DirectIo<Plan> {
   template <class Tile>
   SHOAL_FN void load(PortTag<Port::a> port, const Window& window, Tile& a) const {
     if constexpr (Plan.a.way == Way::direct) {
+      if constexpr (Plan.route.a == Place::shared) {
+        if (problem_.a.column_stride == 1) {
+          const auto given = Direct::input(port, window);
+          along_rows(a, [&](int i, int j) {
+            start_copy(&a.entry(i, j), &given(i, min(j, n - 1)), j < n);
+          });
+          return mover_.finish_loads();
+        }
+      }
       Direct::load(port, window, a);
     } else {
       mover_.finish_loads();
@@ -102,6 +111,13 @@ class HouseholderIo : public DirectIo<Plan> {
   }
 
  private:
+  /// Shares out the entries of a tile in memory, and its padding, so that lanes go along its rows.
+  template <class Tile, class Visit>
+  SHOAL_FN static void along_rows(Tile& tile, Visit visit) {
+    constexpr unsigned pitch = whole_panels(n);
+    share(tile.team, tile.rows * whole_panels(n), [&](unsigned k) { visit(k / pitch, k % pitch); });
+  }
+
   template <class Fill>
   SHOAL_FN void send_chunk(const Operand& operand, const Window& window, Fill fill) const {
     constexpr int bound = Plan.form.task == HouseholderTask::fit_tall ? n : Plan.max_rows;
@@ -169,6 +185,17 @@ class HouseholderIo : public DirectIo<Plan> {
   template <Passage Via, int MaxRows, class P, class Tile>
   SHOAL_FN void send(P port, const Window& window, Tile& tile) const {
     if constexpr (Via.way == Way::direct) {
+      if constexpr (Plan.route.a == Place::shared) {
+        if (operand_of(problem_, port).column_stride == 1) {
+          mover_.sync();
+          Direct::output(port, window, [&](auto put) {
+            along_rows(tile, [&](int i, int j) {
+              if (window.holds(i, j)) put(i, j, tile.entry(i, j));
+            });
+          });
+          return mover_.sync();
+        }
+      }
       Direct::store(port, window, tile);
     } else {
       if constexpr (in_registers<Tile>) {  // or else it is the stage

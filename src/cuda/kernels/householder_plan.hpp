@@ -13,6 +13,7 @@ struct HouseholderRoute {
   int min_blocks;
   Place a;
   Unrolling unrolling;
+  int r_in_workspace = 0;  // for a matrix in shared memory
 };
 
 enum class Way : int {
@@ -54,6 +55,7 @@ struct HouseholderPlan {
     return in_registers() ? (rows + route.team - 1) / route.team : 0;
   }
   [[nodiscard]] SHOAL_FN constexpr Place r_place() const {
+    if (route.r_in_workspace != 0) return Place::workspace;
     return in_registers() && route.unrolling != Unrolling::columns ? Place::shared : route.a;
   }
   [[nodiscard]] SHOAL_FN constexpr Place work_place() const {
@@ -97,7 +99,7 @@ struct HouseholderMemory {
     } else {
       const int bound = plan.max_rows > 0 ? plan.max_rows : rows;
       a = used.stage(plan.route.a, 1, team, bound, n, bytes);
-      r = used.stage(plan.route.a, 1, team, n, n, bytes);
+      r = used.stage(plan.r_place(), 1, team, n, n, bytes);
       b = used.stage(plan.route.a, 1, team, bound, plan.chunk, bytes);
       roots = used.take(plan.route.a, Offset{bound} * plan.real_bytes * plan.form.weighted);
     }

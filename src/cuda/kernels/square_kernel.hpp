@@ -47,19 +47,18 @@ class SquareBlock {
     } else {
       auto team = make_team<team_size, threads, 4>(shared<char>(at().partials));
       const Offset own = at().vectors + matrix_ * at().vectors_stride;
-      TeamSquare<Value, decltype(team), n, Plan.route.a == Place::registers,
-                 Plan.route.unrolled != 0>
-          a{team,
-            &stage(at().a)(matrix_, 0, 0),
-            static_cast<int>(at().a.row_stride),
-            shared<Value>(own),
-            shared<Value>(own + at().inverses),
-            shared<RealOf<Value>>(own + at().scales),
-            shared<int>(own + at().order),
-            shared<int>(own + at().pivots),
-            shared<int>(own + at().pivots),
-            shared<int>(own + at().column_sizes),
-            {}};
+      TeamSquare<Value, decltype(team), n, Plan.route.first_held, Plan.route.sharing> a{
+          team,
+          &stage(at().a)(matrix_, 0, 0),
+          static_cast<int>(at().a.row_stride),
+          shared<Value>(own),
+          shared<Value>(own + at().inverses),
+          shared<RealOf<Value>>(own + at().scales),
+          shared<int>(own + at().order),
+          shared<int>(own + at().pivots),
+          shared<int>(own + at().pivots),
+          shared<int>(own + at().column_sizes),
+          {}};
       if constexpr (form().takes_pivots()) move_pivots<true>(team, a.pivots);
       mover_.finish_loads();
       run_with(a);

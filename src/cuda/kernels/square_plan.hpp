@@ -11,9 +11,8 @@ struct SquareRoute {
   int team;
   int threads;
   int min_blocks;
-  Place a;       // registers or shared
-  int unrolled;  // whether each step of a team's factorisation has its own code, or each four share
-                 // it
+  int sharing;  // these two are as in TeamSquare
+  int first_held = 0;
 };
 
 struct SquarePlan {
@@ -72,8 +71,8 @@ struct SquareMemory {
     const int length = whole_panels(n);
     const bool solves = plan.form.takes_sides() || plan.form.op == SquareOp::inv;
     const bool by_cholesky = plan.form.hermitian != 0;
-    const bool passes_lines = plan.form.op != SquareOp::substitute &&
-                              (by_cholesky || team > warp_size || plan.route.a == Place::shared);
+    const bool passes_lines =
+        plan.form.op != SquareOp::substitute && (by_cholesky || team > warp_size);
     inverses = passes_lines ? 2 * length * bytes : 0;
     scales = inverses + (solves ? length * bytes : 0);
     order = scales + length * plan.real_bytes;

@@ -67,9 +67,9 @@ struct Crew {
     return exchange(value, static_cast<int>(thread_index() % lanes) ^ lane);
   }
 
-  template <class T, int N, class Op>
+  template <int Lanes = lanes, class T, int N, class Op>
   SHOAL_FN static void combine_in_group(Array<T, N>& items, Op op) {
-    combine_lanes<lanes>(items, op);
+    combine_lanes<Lanes>(items, op);
   }
 
   SHOAL_FN static int serial_rank() { return static_cast<int>(turn() % Size); }
@@ -137,7 +137,7 @@ class BlockTeam : public Crew<Size, Size> {
       if (lane == 0) partials[thread_index() / warp_size] = items;
     }
     sync_block();
-    if constexpr (warps <= 4) {
+    if constexpr (warps <= 4 || (warps & (warps - 1)) != 0) {
       items = partials[0];
       repeat(Fixed<warps - 1>{}, [&](int warp) {
         repeat(Fixed<N>{}, [&](int i) { items[i] = op(items[i], partials[warp + 1][i]); });
