@@ -1,5 +1,5 @@
 # Each target installs what it needs. All output goes under build/.
-.PHONY: demo test bench lint format sanitize configure
+.PHONY: demo test bench sweep lint format sanitize configure
 
 VENV := $(CURDIR)/build/venv
 PYTHON := $(VENV)/bin/python
@@ -32,7 +32,7 @@ test: configure
 
 # Writes the main tables in docs/benchmarks and the README's chart.
 # The GPU's tables need a GPU and the CUDA toolkit.
-TIMED := svd det solve inv cholesky lstsq qr
+TIMED := svd eigh polar det solve inv cholesky lstsq qr
 bench: configure
 	cmake --build $(BUILD) --target shoal_bench shoal_tune
 	for name in $(TIMED) blas; do \
@@ -42,6 +42,15 @@ bench: configure
 	$(PIP) matplotlib
 	$(PYTHON) bench/chart.py --columns 2 docs/benchmarks/speed.png \
 	  $(foreach name,$(TIMED),docs/benchmarks/$(name)-gpu.md docs/benchmarks/$(name)-cpu.md)
+
+# Times every size from 1 to 160 on a GPU, or with SWEPT=cpu. On a GPU it compiles some 4000 kernels.
+SWEPT := gpu
+SWEEP := docs/benchmarks/sweep-$(SWEPT)
+sweep: configure
+	cmake --build $(BUILD) --target shoal_bench
+	$(PIP) matplotlib
+	$(PYTHON) bench/sweep.py $(BUILD)/bench/shoal_bench $(SWEPT) $(SWEEP).csv
+	$(PYTHON) bench/sweep_chart.py $(SWEEP).csv $(SWEEP).png > $(SWEEP).md
 
 lint: configure
 	scripts/install-packages git clang-format clang-tidy libomp-dev
