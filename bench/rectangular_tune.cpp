@@ -24,7 +24,7 @@ std::vector<HouseholderChoice> candidates(const HouseholderProblem& problem, sho
   for (int team = 1; team <= 256 && team < 2 * problem.rows; team *= 2) {
     const int slots = cuda::register_slots(problem.rows, team);
     const int registers = slots * (n + 1) * item_bytes(dtype) / 4;
-    if (registers > 200 || slots > 32 || (registers < 56 && team > 1)) continue;
+    if (registers > 208 || slots > 32 || (registers < 56 && team > 1)) continue;
     for (const int threads : {32, 128}) {
       if (threads > 32 && team > cuda::warp_size) break;
       if (slots * n * n < 4500 && n <= 32)
@@ -37,7 +37,7 @@ std::vector<HouseholderChoice> candidates(const HouseholderProblem& problem, sho
     for (const bool r_in_workspace : {false, true}) {
       const HouseholderChoice choice{team, cuda::Place::shared, Unrolling::none, cuda::warp_size,
                                      r_in_workspace};
-      if (4 * team > n && (n >= 80 || !r_in_workspace) &&
+      if (4 * team > n && (n > 64 || !r_in_workspace) &&
           cuda::fits(cuda::direct_plan(problem, dtype, choice), cuda::gpu_info(0)))
         consider(choice);
     }

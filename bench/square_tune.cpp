@@ -28,12 +28,12 @@ std::vector<std::optional<SquareChoice>> candidates(const SquareProblem& problem
     if (team >= n + std::min(n, cuda::warp_size)) break;
     const int registers = cuda::matrix_registers(problem, dtype, {team, 1});
     const bool may_leave_columns = by_lu ? team >= std::max(n, 64) : team >= 32 && 3 * team >= n;
-    for (const int sharing : {1, 4, 8, 16}) {
-      const bool suits = sharing == 1 ? n <= (by_lu ? 20 : 48)
-                                      : team > 1 && n >= 4 * sharing - 15 && n <= 18 * sharing;
+    for (const int sharing : {1, 4, 8}) {
+      const bool suits =
+          sharing == 1 ? n <= (by_lu ? 20 : 64) : team > 1 && (sharing == 4 || n > 48);
       if (!suits) continue;
       if (registers <= 200 && (registers >= 48 || team == 1)) consider({{team, sharing}});
-      for (const int limit : {112, 192}) {
+      for (const int limit : {104, 120, 196}) {
         if (may_leave_columns && sharing > 1 && registers > limit + 16)
           consider(cuda::within_registers(problem, dtype, {team, sharing}, limit));
       }

@@ -82,9 +82,9 @@ using Kernels = testing::Types<
     Kernel<float, SquareTask{solve_triangular, false, true, true},
            triangular_form(false, true, false), Shape{13, 1}, rolled<2>>,
     // A block
-    Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64, 64, 16>>,
+    Kernel<float, SquareTask{solve}, by_lu<Op::solve>, Shape{34, 3}, rolled<64, 64, 8>>,
     Kernel<double, SquareTask{inv}, by_lu<Op::inv>, Shape{13, 13, 8}, rolled<96, 96, 4, 8>>,
-    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37}, rolled<32, 32, 8, 16>>>;
+    Kernel<float, SquareTask{det, true}, cholesky_form(Op::det), Shape{37}, rolled<32, 32, 4, 12>>>;
 
 /// A quick method that doubted every matrix would still be right. Its bits give it away: they would
 /// be those of the careful method.

@@ -116,7 +116,8 @@ BlasRoute staged_route(const BlasProblem& problem, shoal_dtype dtype) {
     route.shortest_padded = 32;
   } else if (form.is_level_3() && std::min(n, form.columns()) >= 16) {
     const bool is_even = form.columns() * bytes % 16 == 0;
-    route.skips_c = form.task == BlasTask::update || !is_even || is_complex(dtype);
+    route.skips_c =
+        form.task == BlasTask::update || !is_even || is_complex(dtype) || form.size() > largest_own;
     // The threads of a warp then share a few rows of A, and read along those of B.
     if (form.columns() >= 32 && form.gram == 0 && problem.b.column_stride == 1 &&
         problem.c.column_stride == 1)

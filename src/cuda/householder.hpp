@@ -35,7 +35,8 @@ HouseholderPlan plan_for(const HouseholderProblem& problem, shoal_dtype dtype,
 
 bool fits(const HouseholderPlan& plan, const GpuInfo& gpu);
 
-/// The fastest choice that fits. It depends on neither layout nor batch, nor on the mode of a QR.
+/// The fastest choice that fits. Its arithmetic depends on neither layout nor batch, nor on the
+/// mode of a QR.
 HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, const GpuInfo& gpu);
 
 /// As routes::Kernels::strip_rows.

@@ -12,6 +12,10 @@ constexpr int most_solo_registers = 160;
 constexpr int most_warp_registers = 144;
 constexpr int most_warp_registers_by_panels = 152;  // 11 ns against 16 for a 24 x 24 float64 QR
 constexpr int most_registers = 200;
+/// Nearly square matrices leave many lanes of a larger team idle: 95 ns against 134 for a 48 x 48
+/// float64 fit. Only teams of eight lose by it, with 25 ns against 22 for a 33 x 33 float32 QR.
+constexpr int most_square_registers = 208;
+constexpr int least_square_columns = 25;
 constexpr int largest_team = 256;
 /// But with more rows than this, twice the warps hide more latency: 0.82 ns against 0.86 at 64 x 7.
 constexpr int most_solo_slots = 24;
@@ -36,9 +40,11 @@ Unrolling unrolling(int slots, int columns, int team, shoal_dtype dtype) {
   return team == 1 || work <= most_unrolled_work ? Unrolling::columns : Unrolling::panels;
 }
 
-int register_limit(const HouseholderChoice& choice) {
+int register_limit(const HouseholderChoice& choice, int rows, int columns) {
   if (choice.team == 1) return most_solo_registers;
   if (choice.team > warp_size) return most_registers;
+  if (columns >= least_square_columns && rows < 2 * columns && choice.team != 8)
+    return most_square_registers;
   return choice.unrolling == Unrolling::panels ? most_warp_registers_by_panels
                                                : most_warp_registers;
 }
@@ -52,7 +58,7 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
   for (int team = 1; team <= largest_team && n > 0 && n <= most_columns_by_panels; team *= 2) {
     const int slots = register_slots(m, team);
     HouseholderChoice choice{team, Place::registers, unrolling(slots, n, team, dtype)};
-    const int limit = register_limit(choice);
+    const int limit = register_limit(choice, m, n);
     if (slots > (team > 1 && team < warp_size ? most_warp_slots : most_solo_slots) ||
         registers(m, n + (team < warp_size ? more_sides : 0), team, dtype) > limit) {
       continue;
@@ -63,12 +69,13 @@ HouseholderChoice choose(const HouseholderProblem& problem, shoal_dtype dtype, c
     if (fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   }
   const int team = static_cast<int>(std::clamp(std::bit_floor(m * 1U), 64U, 512U));
-  for (const bool r_in_workspace : {false, true}) {
-    const int by_panels = static_cast<int>(std::bit_floor(2U * n));
-    const HouseholderChoice choice{n >= 32 ? by_panels : team, Place::shared, Unrolling::none,
-                                   warp_size, r_in_workspace};
-    if (m > 0 && fits(direct_plan(problem, dtype, choice), gpu)) return choice;
-  }
+  HouseholderChoice choice{n >= warp_size ? static_cast<int>(std::bit_floor(2U * n)) : team,
+                           Place::shared, Unrolling::none};
+  // Without R, more matrices share a multiprocessor: 0.76 us against 1.1 for a 96 x 96 float32 QR.
+  choice.r_in_workspace =
+      (n > most_columns_by_panels && problem.batch.count > 4 * gpu.multiprocessors) ||
+      !fits(direct_plan(problem, dtype, choice), gpu);
+  if (m > 0 && fits(direct_plan(problem, dtype, choice), gpu)) return choice;
   return {team, Place::workspace, Unrolling::none};
 }
 

@@ -18,6 +18,7 @@ namespace {
 
 constexpr Offset max_grid_blocks = (Offset{1} << 31) - 1;
 constexpr Offset workspace_budget = Offset{1} << 30;
+constexpr Offset cheap_workspace = Offset{32} << 20;  // a memory pool takes this much at a time
 
 struct Loaded {
   std::mutex loading;  // held while this kernel compiles, which leaves the others free
@@ -83,7 +84,8 @@ void run(const Queue& queue, const KernelId& id, const BlockShape& block, const 
   Offset most_blocks = std::min(blocks_for(count), max_grid_blocks);
   if (const Offset bytes = block.memory.workspace_bytes; bytes > 0) {
     const Offset resident = Offset{gpu_info(queue.device).multiprocessors} * 4;
-    most_blocks = std::clamp<Offset>(workspace_budget / bytes, 1, std::min(most_blocks, resident));
+    most_blocks = std::min(most_blocks, std::max(resident, cheap_workspace / bytes));
+    most_blocks = std::clamp<Offset>(workspace_budget / bytes, 1, most_blocks);
   }
   const Workspace workspace(queue, most_blocks * block.memory.workspace_bytes);
   void* workspace_data = workspace.data();

@@ -10,14 +10,22 @@ namespace {
 // a 12 x 12 float32 determinant.
 constexpr int most_solo_registers = 162;
 constexpr int most_team_registers = 144;
-// It pays to go further before leaving the warp (25 ns against 37 at 48 x 48 float64), or the
-// registers (180 ns against 350 at 80 x 80).
-constexpr int most_registers = 192;
+// It pays to go further before leaving the warp: 36 ns against 50 for a 65 x 65 float32 solve.
+constexpr int most_registers = 196;
+/// Cholesky even leaves this many columns in memory: 48 ns against 78 at 65 x 65 float64.
+constexpr int most_columns_left_by_warp = 28;
+/// So many are worth leaving there to keep to the registers with which a scheduler holds three
+/// warps and not two: 94 ns against 130 for a 65 x 65 float64 solve.
+constexpr int most_columns_left_for_warps = 16;
+constexpr int registers_of_three_warps = 168;
 constexpr int least_team = 4;
 /// Beyond this, the code of an unrolled factorisation outgrows the instruction cache.
 constexpr int largest_unrolled_lu = 16;
 constexpr int largest_unrolled_inverse = 12;
 constexpr int largest_unrolled_cholesky = 32;
+constexpr int largest_unrolled_real_cholesky = 48;  // by a whole warp
+/// Beyond this, eight steps of LU share their code and not four, which halves the time to compile.
+constexpr int largest_lu_by_fours = 64;
 constexpr int largest_size = 192;
 constexpr int most_inverse_registers = 200;
 constexpr int most_chunk_registers = 64;
@@ -47,26 +55,55 @@ int block_threads(const SquareProblem& problem, shoal_dtype dtype, int team) {
   return std::clamp(matrices * team, warp_size, 128);
 }
 
+/// What a thread needs besides its share of the matrix.
+int spare_registers(shoal_dtype dtype) { return item_bytes(dtype) == 4 ? 48 : 64; }
+
+int steps_sharing_code(const SquareProblem& problem, shoal_dtype dtype) {
+  const int n = problem.n;
+  if (problem.form.hermitian != 0)
+    return n <= (is_complex(dtype) ? largest_unrolled_cholesky : largest_unrolled_real_cholesky)
+               ? 1
+               : 4;
+  if (n <= (problem.form.op == SquareOp::inv ? largest_unrolled_inverse : largest_unrolled_lu))
+    return 1;
+  return n <= largest_lu_by_fours ? 4 : 8;
+}
+
+/// For a team that may leave columns in memory.
+SquareChoice leaving_columns(const SquareProblem& problem, shoal_dtype dtype, SquareChoice choice) {
+  const SquareChoice lean =
+      within_registers(problem, dtype, choice, registers_of_three_warps - spare_registers(dtype));
+  const bool gains = choice.team % (2 * warp_size) != 0 && problem.n > largest_lu_by_fours &&
+                     lean.first_held <= most_columns_left_for_warps;
+  return gains ? lean : within_registers(problem, dtype, choice, most_registers);
+}
+
 SquareChoice own_choice(const SquareProblem& problem, shoal_dtype dtype) {
   const int n = problem.n;
   const auto size = static_cast<unsigned>(n);
   if (n * n * item_bytes(dtype) / 4 <= most_solo_registers) return {1, 1};
   if (problem.form.op == SquareOp::substitute)  // which leaves its matrix in shared memory
     return {std::min(static_cast<int>(std::bit_ceil(size)) / 2, warp_size), 4};
-  const bool inverts = problem.form.op == SquareOp::inv;
-  const int largest_unrolled = inverts ? largest_unrolled_inverse : largest_unrolled_lu;
-  const int sharing =
-      n <= (problem.form.hermitian != 0 ? largest_unrolled_cholesky : largest_unrolled) ? 1 : 4;
-  for (int team = least_team; team < 2 * n && team <= warp_size; team *= 2) {
-    const int limit = team < warp_size ? most_team_registers : most_registers;
-    const int registers = matrix_registers(problem, dtype, {team, sharing});
+  const bool by_cholesky = problem.form.hermitian != 0;
+  const int sharing = steps_sharing_code(problem, dtype);
+  const auto registers = [&](int team) {
+    return matrix_registers(problem, dtype, {team, sharing});
+  };
+  for (int team = least_team; team < warp_size && !(by_cholesky && n > largest_unrolled_cholesky);
+       team *= 2) {
     // Twice the warps hide more latency, if no lane idles: 3.8 ns against 4.1 for a 32 x 32 solve.
-    const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers > 100 && !inverts;
-    if (registers <= limit && !halves) return {team, sharing};
+    const bool halves = n % (2 * team) == 0 && team < warp_size / 2 && registers(team) > 100 &&
+                        problem.form.op != SquareOp::inv;
+    if (registers(team) <= most_team_registers && !halves) return {team, sharing};
   }
-  return within_registers(problem, dtype,
-                          {round_up(n, warp_size), problem.form.hermitian != 0 ? 8 : 16},
-                          most_registers);
+  if (by_cholesky) {
+    const SquareChoice choice = leaving_columns(problem, dtype, {warp_size, sharing});
+    if (choice.first_held <= most_columns_left_by_warp) return choice;
+    if (registers(2 * warp_size) <= most_registers) return {2 * warp_size, sharing};
+  } else if (registers(warp_size) <= most_registers) {
+    return {warp_size, sharing};
+  }
+  return leaving_columns(problem, dtype, {round_up(n, warp_size), sharing});
 }
 
 }  // namespace
@@ -82,7 +119,8 @@ int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, const Squa
 
 SquareChoice within_registers(const SquareProblem& problem, shoal_dtype dtype, SquareChoice choice,
                               int registers) {
-  while (matrix_registers(problem, dtype, choice) > registers) choice.first_held += choice.sharing;
+  while (matrix_registers(problem, dtype, choice) > registers)
+    choice.first_held += std::max(choice.sharing, 4);
   return choice;
 }
 
@@ -108,10 +146,16 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
   plan.chunk = form.takes_sides() || form.op == SquareOp::inv
                    ? chunk_columns(problem, dtype, choice.team)
                    : n;
-  plan.one_chunk = static_cast<int>(plan.chunk == columns);
   const int shared = problem.longest_sharing();
   plan.passes =
       static_cast<int>(problem.shares_matrix_along(shared) && problem.batch.extents[shared] > 1);
+  plan.one_chunk = static_cast<int>(plan.chunk == columns);
+  // The largest matrices leave little room for a chunk.
+  while (choice.team > 2 * warp_size && !plan.x_replaces_a() &&
+         plan.chunk > choice.team / warp_size && !fits(plan, gpu)) {
+    plan.chunk /= 2;
+    plan.one_chunk = 0;
+  }
   plan.a_layout = layout(problem.a, n, true);
   plan.b_layout = plan.x_layout = {Order::rows, 1, 1};
   if (form.takes_sides()) plan.b_layout = layout(problem.b, columns, plan.one_chunk != 0);
@@ -129,7 +173,7 @@ SquarePlan plan_for(const SquareProblem& problem, shoal_dtype dtype, const Squar
                  : 32;
   if (form.op == SquareOp::inv)
     held = std::max(held, chunk_registers(n, plan.chunk, dtype, choice.team));
-  plan.route.min_blocks = resident_blocks(gpu, threads, held + (item_bytes(dtype) == 4 ? 48 : 64),
+  plan.route.min_blocks = resident_blocks(gpu, threads, held + spare_registers(dtype),
                                           SquareMemory(plan).used.shared_bytes);
   return plan;
 }

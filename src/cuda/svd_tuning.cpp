@@ -73,7 +73,7 @@ constexpr Rule rules[] = {
     // number of them to a thread fills the lanes.
     {c64,        9,  36, Only::squarish, qr_split,       200,  64},
     {c128,       9,  28, Only::squarish, qr_split,       200,  64},
-    {f32,       17,  20, Only::squarish, qr_split,       200,   4},
+    {f32,       19,  20, Only::squarish, qr_split,       200,   4},
     {f32,       25,  28, Only::any,      jacobi_pairs,    96,  32},
     // Elsewhere that number is the one that idles fewest: 229 ns against 330 at 48 x 48 float32.
     {all_types, 11,  12, Only::any,      pooled(3),      144, 256},
@@ -87,6 +87,7 @@ constexpr Rule rules[] = {
     {all_types,  3,  64, Only::any,      jacobi_pairs,   160, 256},
     // Replaying pays once a multiprocessor would hold one matrix: 2.9 us against 3.8 at 80 x 80
     // float64.
+    {f32 | f64, 65,  72, Only::any,      pooled(6),      200, 128},
     {all_types, 65,  80, Only::any,      pooled(4),      144, 128},
     {all_types, 49,  80, Only::any,      replayed(4),    144, 256},
     {all_types, 65,  96, Only::any,      pooled(3),      144, 256},
@@ -110,8 +111,7 @@ constexpr Rule hermitian_rules[] = {
     {f32,        1,  96, Only::any, eigh_shared(32),    0,  32},
     {f64 | c64,  1,  80, Only::any, eigh_shared(32),    0,  32},
     {c128,       1,  48, Only::any, eigh_shared(32),    0,  32},
-    {f32,        1, 128, Only::any, eigh_shared(64),    0,  64},
-    {f64 | c64,  1, 112, Only::any, eigh_shared(64),    0,  64},
+    {f32 | f64 | c64, 1, 112, Only::any, eigh_shared(64),    0,  64},
     {c128,       1,  64, Only::any, eigh_shared(64),    0,  64},
     {all_types,  1, 128, Only::any, eigh_shared(128),   0, 128},
     {all_types,  1, 256, Only::any, eigh_shared(256),   0, 256},

@@ -59,11 +59,14 @@ SHOAL_FN void reflect_later_columns(Tile& a, const Column& w, Value factor, int 
       });
       a.team.template combine_in_group<lanes_of_panel>(dots, Sum{});
       repeat(part.width, [&](int c) { dots[c] = dots[c] * factor; });
+      // Bit 0 is for the whole panel. The panel of w, which other lanes are reading, has a bit for
+      // each later column. Comparisons in their place would compile to divergent branches.
+      const unsigned stores = part.start > k ? 1U : ~1U << static_cast<unsigned>(k % part.width);
       part.for_rows(k, a.rows, w_at, [&](int i, const auto& x, Value weight) {
         const auto y = generate(part.width, [&](int c) { return fma(-weight, dots[c], x[c]); });
-        if (part.start > k) return a.write_row(i, part.start, y);
-        for_range(1, part.width, [&](int c) {  // other lanes are reading w
-          if (part.start + c > k) a.entry(i, part.start + c) = y[c];
+        if ((stores & 1U) != 0) a.write_row(i, part.start, y);
+        for_range(1, part.width, [&](int c) {
+          if ((stores >> c & 1U) != 0) a.entry(i, part.start + c) = y[c];
         });
       });
     });
