@@ -29,7 +29,7 @@ SHOAL_FN Real cofactor(const Real* a, int i, int j) {
 template <int N, bool Inverts, class Real>
 SHOAL_STEP MaskOf<Real> by_cofactors(const Real* a, Real* x) {
   using Scalar = ScalarOf<Real>;
-  constexpr Scalar large = power_of_two<Scalar>(Limits<Scalar>::max_exponent / 4);
+  constexpr auto large = power_of_two<Scalar>(Limits<Scalar>::max_exponent / 4);
   constexpr Fixed<(Inverts ? N * N : N)> used;
   const auto cofactors = generate(used, [&](int k) { return cofactor<N>(a, k / N, k % N); });
   Real determinant = a[0] * cofactors[0];

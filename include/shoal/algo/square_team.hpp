@@ -27,8 +27,8 @@ SHOAL_FN void write_packet(T* to, const Array<T, N>& values) {
 /// An N x N matrix in memory that the team shares, which a factorisation replaces with its factors.
 /// Slot s of thread t is row s * Team::size + t. It is worked on in registers from column FirstHeld
 /// on: the columns before, which are finished soonest, stay in memory. Rows and vectors hold whole
-/// panels, and are aligned to 16 bytes. So many steps in a row as Sharing, which is 1 or a multiple
-/// of 4, run the same code.
+/// panels, and are aligned to 16 bytes. Each Sharing steps of a factorisation (1, 4 or 8) run the
+/// same code.
 template <class ValueType, class Team, int N, int FirstHeld, int Sharing>
 struct TeamSquare {
   using Value = ValueType;
@@ -36,7 +36,7 @@ struct TeamSquare {
   static constexpr int team_size = Team::size;
   static constexpr int team_lanes = Team::lanes;
   static constexpr int first_held = FirstHeld;
-  static constexpr int stretch = Sharing == 1 ? 4 : Sharing;
+  static constexpr int stretch = whole_panels(Sharing);
   static_assert(FirstHeld % stretch == 0 && FirstHeld < N);
   static constexpr Fixed<(N + Team::size - 1) / Team::size> slots{};
 

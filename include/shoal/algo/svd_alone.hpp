@@ -78,8 +78,9 @@ struct PolarSink {
 template <bool Vectors, class Value, int M, int N, class Finish>
 SHOAL_FN void decompose_alone(const Value (&matrix)[M][N], Finish finish) {
   constexpr bool wide = M < N;
-  constexpr int rows = wide ? N : M;
-  constexpr int k = wide ? M : N;
+  constexpr int excess = wide ? N - M : 0;
+  constexpr int rows = M + excess;
+  constexpr int k = N - excess;
   Solo team;
   RegisterTile<Value, Solo, rows, k> a(team, rows);
   RegisterTile<Value, Solo, k, k> v(team, k);
