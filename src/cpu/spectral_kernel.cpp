@@ -88,7 +88,7 @@ Kernel spectral_kernel<Isa::SHOAL_ISA>(const SpectralProblem& problem, shoal_dty
   const double operations = 500 + k * (100 * k + problem.longer() * (12 * k + 4 * problem.sides));
   // A lone matrix is taken on scalars, and so by LAPACK if it is large.
   const bool singly = suits_lapack(problem.longer(), problem.shorter()) &&
-                      vendor_suits(problem.rows, problem.columns, problem.batch.count, dtype);
+                      lapack_decomposes(problem.shorter(), problem.batch.count, dtype);
   return with_lane_value(
       dtype, problem.longer(), at.work, singly ? 1 : problem.batch.count, [&]<class Value>(Value*) {
         return Kernel{run<Value>, lanes_of<RealOf<Value>>, operations, at.end * sizeof(Value)};

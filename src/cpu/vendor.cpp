@@ -160,7 +160,12 @@ bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype) {
 }
 
 bool lapack_decomposes(int shorter, Offset count, shoal_dtype dtype) {
-  return vendor_suits(shorter, shorter, count, dtype);
+  if (shorter <= tuning::reproducible_size) return false;
+  const int bytes = item_bytes(real_dtype(dtype));
+  const double part = static_cast<double>(shorter) /
+                      (bytes == 4 ? tuning::single_svd_crossover : tuning::double_svd_crossover);
+  const double least_lanes = std::max<double>(64.0 / bytes * part * part, tuning::fewest_for_pack);
+  return (part > 1 || static_cast<double>(count) < least_lanes * usable_threads()) && has_lapack();
 }
 
 void qr_by_vendor(const QrProblem& problem, shoal_dtype dtype) {
