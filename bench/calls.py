@@ -11,6 +11,7 @@ SQUARES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (48, 48)]
 TALL = [(8, 3), (100, 8, 3), (100_000, 8, 3), (2000, 64, 7), (100_000, 8)]
 SHAPES = {
     "svd": [*SQUARES[:4], (500, 40, 10), SQUARES[4]],
+    **dict.fromkeys(["eigh", "polar"], SQUARES),
     **dict.fromkeys(["det", "solve", "inv", "cholesky"], SQUARES),
     **dict.fromkeys(["lstsq", "qr", "pinv"], TALL),
     "matmul": [*SQUARES, (2000, 40, 40), (1000, 1000)],
@@ -59,7 +60,8 @@ def row(name, shape, put, peer, wait):
         return f"{microseconds(call, wait):.1f}"
 
     unchecked = time(shoal, check=False) if name in CHECKED else ""
-    return f"| {name} | {shape} | {time(shoal)} | {unchecked} | {time(peer)} |"
+    theirs = time(peer) if hasattr(peer, name) else ""
+    return f"| {name} | {shape} | {time(shoal)} | {unchecked} | {theirs} |"
 
 
 def main():

@@ -47,6 +47,28 @@ TEST_P(NearestRotation, IsAccurateAndReproducible) {
   if (n > 1 && n <= 32) expect_reproducible();
 }
 
+/// A large matrix alone goes to the vendor's library.
+class LargeAlone : public Svd {};
+
+TEST_P(LargeAlone, EachDecompositionIsAccurate) {
+  for (const Factors factors : {Factors::svd, Factors::eigh, Factors::polar}) {
+    runner.factors = factors;
+    with_hard_matrices([&]<class T>(const Matrices<T>& a) {
+      Matrices<T> one(1, m, n);
+      for (int item = 0; item < a.count; ++item) {
+        std::copy_n(&a(item, 0, 0), m * n, one.entries.begin());
+        expect_accurate(runner, one);
+      }
+    });
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, LargeAlone,
+                         testing::Values(std::tuple{0, SHOAL_FLOAT32, Shape{40, 40}},
+                                         std::tuple{0, SHOAL_COMPLEX128, Shape{35, 35}},
+                                         std::tuple{on_gpu, SHOAL_FLOAT64, Shape{170, 170}},
+                                         std::tuple{on_gpu, SHOAL_COMPLEX64, Shape{170, 170}}),
+                         case_name);
 INSTANTIATE_TEST_SUITE_P(
     On, Eigh,
     cases({{1, 1}, {2, 2}, {3, 3}, {4, 4}, {7, 7}, {11, 11}, {18, 18}, {32, 32}, {67, 67}}),

@@ -229,7 +229,8 @@ INSTANTIATE(
         .gpu({reduced}, {{8, 3}})
         .gpu({raw, inverse}, {{2053, 3}})
         .gpu({with_rcond, inverse}, {{13, 31}})
-        .gpu({with_all, rank, rank_by_tol, condition}, {{9, 4}}));
+        .gpu({with_all, rank, rank_by_tol, condition}, {{9, 4}})
+        .gpu({fit, reduced}, {{67, 66}, {70, 75}, {140, 100}}));
 INSTANTIATE(RectangularOfSmall, Calls()
                                     .cpu(main_tasks, {{4, 3}, {16, 8, 2}, {7, 19}, {32, 17}})
                                     .gpu({weighted, reduced}, {{19, 7}}));
@@ -241,7 +242,7 @@ INSTANTIATE(RectangularWithStrides, Calls()
 INSTANTIATE(RectangularAlone, Calls()
                                   .cpu(main_tasks, {{70, 40}, {4099, 3}})
                                   .cpu(fits, {{8, 3, 20001}, {3, 5, 5001}})
-                                  .gpu({fit}, {{8, 3, 20001}, {150, 140}}));
+                                  .gpu({fit}, {{8, 3, 20001}, {150, 140}, {250, 240}}));
 INSTANTIATE(RectangularShared, Calls()
                                    .cpu(fits, {{8, 3}, {64, 7}, {5, 9, 2}, {21, 12, 3}})
                                    .cpu({with_rcond}, {{9, 4}})

@@ -54,6 +54,15 @@ TEST(SquarePlan, SmallMatricesNeedNoWorkspaceAndTheirRouteFollowsFromTheirSize) 
   }
 }
 
+TEST(SquarePlan, EachSizeStaysOnAMultiprocessorUpTo160) {
+  for (const shoal_dtype dtype : {SHOAL_FLOAT32, SHOAL_FLOAT64, SHOAL_COMPLEX64}) {
+    for (const SquareForm& form : forms) {
+      for (int n = 65; n <= 160; ++n)
+        ASSERT_TRUE(cuda::choose(problem_of(form, n, 1000, false, 100), dtype, h100)) << n;
+    }
+  }
+}
+
 class Thresholds : public testing::TestWithParam<std::tuple<shoal_dtype, SquareFunction>> {
  protected:
   void TearDown() override { set_num_threads(0); }

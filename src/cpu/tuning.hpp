@@ -20,8 +20,8 @@ inline constexpr std::size_t largest_pack_bytes = 32 << 20;
 inline constexpr int fewest_for_pack = 3;
 /// The size at which an SVD or eigh in full lanes takes as long as LAPACK's. At a fraction of it,
 /// they need only be full to the square of that fraction.
-inline constexpr int single_svd_crossover = 192;
-inline constexpr int double_svd_crossover = 160;
+inline constexpr int single_svd_crossover = 224;
+inline constexpr int double_svd_crossover = 176;
 
 /// How many right-hand sides pass through a QR factorisation at once.
 inline constexpr int householder_chunk = 16;
