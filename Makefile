@@ -49,8 +49,8 @@ SWEEP := docs/benchmarks/sweep-$(SWEPT)
 sweep: configure
 	cmake --build $(BUILD) --target shoal_bench
 	$(PIP) matplotlib
-	$(PYTHON) bench/sweep.py $(BUILD)/bench/shoal_bench $(SWEPT) $(SWEEP).csv
-	$(PYTHON) bench/sweep_chart.py $(SWEEP).csv $(SWEEP).png > $(SWEEP).md
+	$(PYTHON) bench/sweep.py $(BUILD)/bench/shoal_bench $(SWEPT) $(BUILD)/sweep.csv
+	$(PYTHON) bench/sweep_chart.py $(BUILD)/sweep.csv $(SWEEP).png > $(SWEEP).md
 
 lint: configure
 	scripts/install-packages git clang-format clang-tidy libomp-dev

@@ -31,10 +31,12 @@ bool suits_lanes(const SquareProblem& problem, shoal_dtype dtype, Isa isa) {
   const Offset matrices = problem.batch.count /
                           (problem.shares_matrix_along(shared) ? problem.batch.extents[shared] : 1);
   int crossover = is_complex(dtype) ? tuning::complex_lu_crossover : tuning::real_lu_crossover;
+  if (problem.form.op == SquareOp::inv && !is_complex(dtype))
+    crossover = tuning::real_inverse_crossover;
   if (problem.form.hermitian != 0 || problem.form.op == SquareOp::substitute)
     crossover = tuning::cholesky_crossover;
   const Offset all_lanes = Offset{kernel_for(problem, dtype, isa).lanes} * usable_threads();
-  if (n <= crossover && matrices >= all_lanes * n / crossover) return true;
+  if (n <= crossover && matrices >= std::max<Offset>(all_lanes * n / crossover, 2)) return true;
   return n <= tuning::largest_square_in_lanes && !has_lapack();
 }
 

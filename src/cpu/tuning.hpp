@@ -1,6 +1,7 @@
 // The CPU's route thresholds, measured with bench/shoal_bench on a Zen 5 core.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 namespace shoal::cpu::tuning {
@@ -23,6 +24,8 @@ inline constexpr int fewest_for_pack = 3;
 inline constexpr int single_svd_crossover = 224;
 inline constexpr int double_svd_crossover = 176;
 
+/// The same for QR, by shoal_dtype. At a fraction of it, lanes need only be that fraction full.
+inline constexpr std::array qr_crossovers{208, 160, 160, 128};
 /// How many right-hand sides pass through a QR factorisation at once.
 inline constexpr int householder_chunk = 16;
 /// A very tall matrix is cut into strips of this many rows for each row that is left of them.
@@ -39,6 +42,7 @@ inline constexpr int square_double_pack_size = 14;
 /// fraction full.
 inline constexpr int real_lu_crossover = 144;
 inline constexpr int complex_lu_crossover = 88;
+inline constexpr int real_inverse_crossover = 176;
 inline constexpr int cholesky_crossover = 176;
 /// Beyond this, a group of matrices takes over 32 MiB.
 inline constexpr int largest_square_in_lanes = 512;

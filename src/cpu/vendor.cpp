@@ -154,9 +154,14 @@ bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype) {
   const int shorter = std::min(rows, columns);
   if (shorter <= tuning::reproducible_size) return false;
   // As for LU: full lanes win up to a crossover, and below it they need only be partly full.
-  const int crossover = is_complex(dtype) ? 64 : 96;
-  const Offset all_lanes = Offset{64} / item_bytes(real_dtype(dtype)) * usable_threads();
-  return (shorter > crossover || count < all_lanes * shorter / crossover) && has_lapack();
+  const int bytes = item_bytes(real_dtype(dtype));
+  const int crossover = tuning::qr_crossovers.at(dtype);
+  const Offset all_lanes = Offset{64} / bytes * usable_threads();
+  // Long matrices outgrow the caches with fewer columns.
+  const bool is_large = shorter > crossover / 2 && Offset{rows} * columns > crossover * crossover;
+  const Offset least_lanes =
+      std::max<Offset>(all_lanes * shorter / crossover, tuning::fewest_for_pack);
+  return (is_large || count < least_lanes) && has_lapack();
 }
 
 bool lapack_decomposes(int shorter, Offset count, shoal_dtype dtype) {
