@@ -11,7 +11,8 @@ SQUARES = [(3, 3), (100, 3, 3), (100_000, 3, 3), (2000, 12, 12), (48, 48)]
 TALL = [(8, 3), (100, 8, 3), (100_000, 8, 3), (2000, 64, 7), (100_000, 8)]
 SHAPES = {
     "svd": [*SQUARES[:4], (500, 40, 10), SQUARES[4]],
-    **dict.fromkeys(["eigh", "polar"], SQUARES),
+    # PyTorch's eigh fails on a GPU with 100,000 matrices.
+    **dict.fromkeys(["eigh", "polar"], (*SQUARES[:2], (10_000, 3, 3), *SQUARES[3:])),
     **dict.fromkeys(["det", "solve", "inv", "cholesky"], SQUARES),
     **dict.fromkeys(["lstsq", "qr", "pinv"], TALL),
     "matmul": [*SQUARES, (2000, 40, 40), (1000, 1000)],

@@ -37,8 +37,7 @@ std::vector<SvdPlan> candidates(const Case& what, const SvdProblem& problem) {
     if (cuda::fits(plan, problem, gpu)) plans.push_back(plan);
   };
   const int n = problem.columns;
-  if (n > 64 && (is_hermitian(problem.task) || problem.batch.count <= 2))
-    plans.push_back(cuda::library_plan(problem, what.dtype));
+  if (n > 64 && problem.batch.count <= 2) plans.push_back(cuda::library_plan(problem, what.dtype));
   for (int team = 1; team <= 512; team *= 2) {
     if (is_hermitian(problem.task)) {
       if (n <= 8 && team == 1) consider({two_sided_jacobi, 1, registers, registers, true});

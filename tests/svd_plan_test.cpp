@@ -3,8 +3,10 @@
 
 #include <set>
 
+#include "cuda/nvrtc.hpp"
 #include "cuda/svd.hpp"
 #include "ops/svd.hpp"
+#include "tests/devices.hpp"
 
 namespace shoal::test {
 namespace {
@@ -51,6 +53,17 @@ TEST(SvdPlan, EveryShapeHasOneThatFits) {
       }
     }
   }
+}
+
+TEST(SvdPlan, ThoseOfEmptyMatricesCompile) {
+  SKIP_WITHOUT(cuda::nvrtc_version());
+  with_problem(SHOAL_FLOAT32, 0, 0, 2, SHOAL_ROW_MAJOR, 0, [](SvdProblem problem) {
+    for (const SvdTask task : {SvdTask::eigh, SvdTask::hermitian_svd, SvdTask::rotation}) {
+      problem.task = task;
+      const cuda::KernelId id(cuda::svd_family, cuda::choose_plan(problem, SHOAL_FLOAT32, h100));
+      EXPECT_EQ(cuda::compile(cuda::kernel_source(id), 90).substr(1, 3), "ELF");
+    }
+  });
 }
 
 TEST(SvdPlan, RowCountsShareKernels) {

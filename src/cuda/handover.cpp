@@ -8,9 +8,8 @@
 namespace shoal::cuda {
 namespace {
 
-/// cuSOLVER takes as much again. Its batched routine refuses some 30,000 matrices.
-constexpr vendor::Budget budget{
-    .bytes = Solver::most_workspace, .matrices = 1 << 14, .panel_bytes = 0};
+/// This leaves room for cuSOLVER's own workspace.
+constexpr vendor::Budget budget{.bytes = 512 << 20, .matrices = 1 << 14, .panel_bytes = 0};
 
 }  // namespace
 
@@ -54,14 +53,17 @@ void run_with_library(const Queue& queue, const KernelId& id, const BlockShape& 
     run_blocks(queue, id, block, job.launch, first, count, tiles);
     if (job.sparse) fetch(queue, wanted.data(), handover.wanted, count * sizeof(int));
     if (std::ranges::count(wanted, 1) == 0) continue;
-    if (hermitian)
-      solver.syev(n, handover.matrices, handover.values, plan.vectors != 0, count, handover.infos);
-    for (int item = 0; item < count && !hermitian; ++item) {
+    for (int item = 0; item < count; ++item) {
       if (wanted[item] == 0) continue;
-      solver.gesvd(m, n, handover.matrices + item * matrix_bytes,
-                   handover.values + item * value_bytes, handover.lefts + item * left_bytes,
-                   handover.left_columns, handover.rights + item * right_bytes,
-                   handover.infos + item);
+      char* const matrix = handover.matrices + item * matrix_bytes;
+      char* const values = handover.values + item * value_bytes;
+      if (hermitian) {
+        solver.syevd(n, matrix, values, plan.vectors != 0, handover.infos + item);
+      } else {
+        solver.gesvd(m, n, matrix, values, handover.lefts + item * left_bytes,
+                     handover.left_columns, handover.rights + item * right_bytes,
+                     handover.infos + item);
+      }
     }
     handover.returning = true;
     run_blocks(queue, id, block, job.launch, first, count, tiles);

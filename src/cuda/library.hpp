@@ -18,14 +18,10 @@ struct Symbol {
   const char* name;
   const char* remedy;  // what to do if the library lacks it
 
-  /// The same, but null if the library lacks it.
-  [[nodiscard]] Symbol or_null() const { return {library, name, nullptr}; }
-
   template <class Function>
   operator Function*() const {  // NOLINT(google-explicit-constructor)
     void* const address = dlsym(library, name);
-    if (address == nullptr && remedy != nullptr)
-      fail(SHOAL_ERROR_NO_DEVICE, name, " is missing. ", remedy);
+    if (address == nullptr) fail(SHOAL_ERROR_NO_DEVICE, name, " is missing. ", remedy);
     return reinterpret_cast<Function*>(address);
   }
 };

@@ -145,11 +145,6 @@ struct Api {
   using Syev = Result(Handle, Handle, int, int, Long, int, void*, Long, int, void*, int, Rest...);
   Syev<Size*, Size*>* syevd_sizes = in_solver("cusolverDnXsyevd_bufferSize");
   Syev<void*, Size, void*, Size, int*>* syevd = in_solver("cusolverDnXsyevd");
-  // These are null before CUDA 12.6.2.
-  Syev<Size*, Size*, Long>* syev_batched_sizes =
-      in_solver("cusolverDnXsyevBatched_bufferSize").or_null();
-  Syev<void*, Size, void*, Size, int*, Long>* syev_batched =
-      in_solver("cusolverDnXsyevBatched").or_null();
   std::array<Routines, 4> of_type{
       {{libraries, 'S'}, {libraries, 'D'}, {libraries, 'C'}, {libraries, 'Z'}}};
 };
@@ -278,36 +273,20 @@ void Solver::gesvd(Long m, Long n, void* a, void* s, void* u, int u_columns, voi
                "take an SVD");
 }
 
-void Solver::syev(Long n, char* a, char* w, bool vectors, int count, int* infos) {
+void Solver::syevd(Long n, void* a, void* w, bool vectors, int* info) {
   const SolverHandles& handles = borrowed_.front();
   const int type = data_types.at(dtype_);
-  const shoal_dtype real = real_dtype(dtype_);
-  const auto call = [&](auto* routine, Long first, auto... rest) {
-    return routine(handles.solver, handles.parameters, vectors ? 1 : 0, fill_lower, n, type,
-                   a + first * n * n * item_bytes(dtype_), n, data_types.at(real),
-                   w + first * n * item_bytes(real), type, rest...);
+  const auto call = [&](auto* routine, auto... rest) {
+    check_solver(routine(handles.solver, handles.parameters, vectors ? 1 : 0, fill_lower, n, type,
+                         a, n, data_types.at(real_dtype(dtype_)), w, type, rest...),
+                 "find eigenvalues");
   };
   Size device_bytes = 0;
   Size host_bytes = 0;
-  Long batch = api().syev_batched != nullptr ? count : 1;
-  for (; batch > 1; batch = (batch + 1) / 2) {
-    if (call(api().syev_batched_sizes, 0, &device_bytes, &host_bytes, batch) == 0 &&
-        device_bytes <= Size{most_workspace})
-      break;
-  }
-  if (batch == 1)
-    check_solver(call(api().syevd_sizes, 0, &device_bytes, &host_bytes), "size its workspace");
+  call(api().syevd_sizes, &device_bytes, &host_bytes);
   const Workspace on_device(queue_, device_bytes);
   std::vector<char> on_host(host_bytes);
-  for (Long first = 0; first < count; first += batch) {
-    const auto run = [&](auto* routine, auto... matrices) {
-      return call(routine, first, on_device.data(), device_bytes, on_host.data(), host_bytes,
-                  infos + first, matrices...);
-    };
-    check_solver(
-        batch == 1 ? run(api().syevd) : run(api().syev_batched, std::min(batch, count - first)),
-        "find eigenvalues");
-  }
+  call(api().syevd, on_device.data(), device_bytes, on_host.data(), host_bytes, info);
 }
 
 int Solver::getrf(int n, const Stack& a, int count, int* pivots, int* infos) {

@@ -35,17 +35,15 @@ class Solver final : public vendor::Library {
   Solver& operator=(const Solver&) = delete;
   ~Solver();
 
-  /// syev keeps its workspace within this, or within what one matrix needs.
-  static constexpr std::int64_t most_workspace = 512 << 20;
-
   void blas(const vendor::BlasInvocation& call);
 
   /// For one m x n matrix, with m >= n, by columns and without gaps. U gets `u_columns`, which is 0
   /// for no vectors. Its faster siblings gesvdj, gesvdp and gesvda all miss our bound on errors.
   void gesvd(std::int64_t m, std::int64_t n, void* a, void* s, void* u, int u_columns, void* vh,
              int* info);
-  /// Likewise for the lower triangles of `count` matrices, which their eigenvectors replace.
-  void syev(std::int64_t n, char* a, char* w, bool vectors, int count, int* infos);
+  /// Likewise for a lower triangle, which the eigenvectors replace. Those of syevBatched can be far
+  /// from orthogonal.
+  void syevd(std::int64_t n, void* a, void* w, bool vectors, int* info);
 
   int getrf(int n, const vendor::Stack& a, int count, int* pivots, int* infos) override;
   void potrf(int n, const vendor::Stack& a, int count, int* infos) override;

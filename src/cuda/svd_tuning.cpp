@@ -238,11 +238,12 @@ bool library_wins(const SvdProblem& problem, shoal_dtype dtype, const GpuInfo& g
   const SvdRoute own = choose_plan(problem, dtype, gpu).route;
   const auto at_once =
       static_cast<double>(std::min<Offset>(problem.batch.count, gpu.multiprocessors));
-  if (is_hermitian(problem.task)) return own.a == workspace || (n > 128 && at_once < 16);
   if (own.method == SvdMethod::jacobi_by_pairs && problem.rows < 4 * n) return false;
-  // In nanoseconds. We give each matrix a multiprocessor, and gesvd takes them in turn.
+  // In nanoseconds. We give each matrix a multiprocessor, and cuSOLVER takes them in turn.
   const double entries = problem.rows * n;
   const double ours = n * n * (0.75 * problem.rows + 130) * std::sqrt(item_bytes(dtype) / 3.0);
+  if (is_hermitian(problem.task))
+    return (own.a == workspace || n > 128) && 1.2e4 * n * at_once < 0.4 * ours;
   const double theirs = 1e6 + 8e4 * n + entries * (3 + n / 100);
   return theirs * at_once < ours;
 }

@@ -100,7 +100,7 @@ SHOAL_FN MaskOf<Value> eigh_tridiagonal(Tile& a, const SvdWork<Value>& work, boo
   const auto apply = [&](Span span) SHOAL_INLINED { a.sweep(span.first, span.last, work.left); };
   // Each thread must have few rows, since it keeps them in registers.
   constexpr int n = known_value<decltype(a.columns())>;
-  if constexpr (Team::size >= 8 && n <= 8 * Team::size) {
+  if constexpr (Team::size >= 8 && n > 0 && n <= 8 * Team::size) {
     return TeamTridiagonalQr<Team, Value, n>(a.team, work).run(vectors, apply);
   } else {
     return iterate_qr<TridiagonalQr<RealOf<Value>>, Tile::pads_sweeps>(a.team, a.columns(), work,

@@ -35,7 +35,7 @@ SHOAL_FN Rotation<Real> scaled_rotation(Real f, Real g, Real squares, Real scale
 template <class Real>
 SHOAL_FN Rotation<Real> givens(Real f, Real g, Real& length) {
   const Real squares = fma(g, g, f * f);
-  const Rotation<Real> rotation = scaled_rotation(f, g, squares, rsqrt(squares));
+  Rotation<Real> rotation = scaled_rotation(f, g, squares, rsqrt(squares));
   length = fma(rotation.c, f, rotation.s * g);
   return rotation;
 }
