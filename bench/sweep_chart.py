@@ -3,7 +3,6 @@
 import argparse
 import csv
 from collections import defaultdict
-from itertools import pairwise
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -34,8 +33,7 @@ def draw(axes, curves, alone):
 
 
 def worst_step(curve):
-    steps = [(n, m) for n, m in pairwise(sorted(curve)) if m == n + 1 and n in STEPS]
-    ratio, n = max((curve[m][0] / curve[n][0], n) for n, m in steps)
+    ratio, n = max((curve[n + 1][0] / curve[n][0], n) for n in STEPS if {n, n + 1} <= curve.keys())
     return f"{ratio:.2f} at {n} → {n + 1}"
 
 

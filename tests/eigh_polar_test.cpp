@@ -53,12 +53,8 @@ class LargeAlone : public Svd {};
 TEST_P(LargeAlone, EachDecompositionIsAccurate) {
   for (const Factors factors : {Factors::svd, Factors::eigh, Factors::polar}) {
     runner.factors = factors;
-    with_hard_matrices([&]<class T>(const Matrices<T>& a) {
-      Matrices<T> one(1, m, n);
-      for (int item = 0; item < a.count; ++item) {
-        std::copy_n(&a(item, 0, 0), m * n, one.entries.begin());
-        expect_accurate(runner, one);
-      }
+    with_hard_matrices([&](const auto& a) {
+      for (int item = 0; item < a.count; ++item) expect_accurate(runner, alone(a, item));
     });
   }
 }

@@ -13,6 +13,13 @@ namespace shoal::test {
 using Shape = std::pair<int, int>;
 inline constexpr int on_gpu = -1;  // otherwise an instruction set
 
+template <class T>
+Matrices<T> alone(const Matrices<T>& batch, int item) {
+  Matrices<T> one(1, batch.rows, batch.columns);
+  std::copy_n(&batch(item, 0, 0), one.entries.size(), one.entries.begin());
+  return one;
+}
+
 class Svd : public testing::TestWithParam<std::tuple<int, shoal_dtype, Shape>> {
  protected:
   void SetUp() override {
@@ -46,11 +53,9 @@ class Svd : public testing::TestWithParam<std::tuple<int, shoal_dtype, Shape>> {
   void expect_same_bits_alone() const {
     with_hard_matrices([&]<class T>(const Matrices<T>& a) {
       const Outcome<T> together(runner, a);
-      Matrices<T> one(1, m, n);
       for (int item = 0; item < static_cast<int>(Kind::count); ++item) {
-        std::copy_n(&a(item, 0, 0), m * n, one.entries.begin());
-        ASSERT_TRUE(
-            same_bits(Outcome<T>(runner, one).numbers(0, true), together.numbers(item, true)))
+        ASSERT_TRUE(same_bits(Outcome<T>(runner, alone(a, item)).numbers(0, true),
+                              together.numbers(item, true)))
             << "matrix " << item;
       }
     });

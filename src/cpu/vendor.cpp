@@ -130,6 +130,9 @@ void require_lapack() {
   if (!has_lapack()) fail(SHOAL_ERROR_INTERNAL, "the route through LAPACK was taken without one");
 }
 
+/// The matrices that fill the widest pack.
+int pack_lanes(shoal_dtype dtype) { return 64 / item_bytes(real_dtype(dtype)); }
+
 }  // namespace
 
 template <class Work>
@@ -154,9 +157,8 @@ bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype) {
   const int shorter = std::min(rows, columns);
   if (shorter <= tuning::reproducible_size) return false;
   // As for LU: full lanes win up to a crossover, and below it they need only be partly full.
-  const int bytes = item_bytes(real_dtype(dtype));
   const int crossover = tuning::qr_crossovers.at(dtype);
-  const Offset all_lanes = Offset{64} / bytes * usable_threads();
+  const Offset all_lanes = Offset{pack_lanes(dtype)} * usable_threads();
   // Long matrices outgrow the caches with fewer columns.
   const bool is_large = shorter > crossover / 2 && Offset{rows} * columns > crossover * crossover;
   const Offset least_lanes =
@@ -166,10 +168,11 @@ bool vendor_suits(int rows, int columns, Offset count, shoal_dtype dtype) {
 
 bool lapack_decomposes(int shorter, Offset count, shoal_dtype dtype) {
   if (shorter <= tuning::reproducible_size) return false;
-  const int bytes = item_bytes(real_dtype(dtype));
-  const double part = static_cast<double>(shorter) /
-                      (bytes == 4 ? tuning::single_svd_crossover : tuning::double_svd_crossover);
-  const double least_lanes = std::max<double>(64.0 / bytes * part * part, tuning::fewest_for_pack);
+  const int crossover = real_dtype(dtype) == SHOAL_FLOAT32 ? tuning::single_svd_crossover
+                                                           : tuning::double_svd_crossover;
+  const double part = static_cast<double>(shorter) / crossover;
+  const double least_lanes =
+      std::max<double>(pack_lanes(dtype) * part * part, tuning::fewest_for_pack);
   return (part > 1 || static_cast<double>(count) < least_lanes * usable_threads()) && has_lapack();
 }
 

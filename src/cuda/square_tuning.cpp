@@ -120,7 +120,7 @@ int matrix_registers(const SquareProblem& problem, shoal_dtype dtype, const Squa
 SquareChoice within_registers(const SquareProblem& problem, shoal_dtype dtype, SquareChoice choice,
                               int registers) {
   while (matrix_registers(problem, dtype, choice) > registers)
-    choice.first_held += std::max(choice.sharing, 4);
+    choice.first_held += whole_panels(choice.sharing);
   return choice;
 }
 
